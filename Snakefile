@@ -1,0 +1,51 @@
+from snakemake.utils import min_version
+
+from phreatic.config.study import load_study
+
+min_version("9.27")
+
+
+configfile: "config/config.yaml"
+
+
+study = load_study(config)
+
+
+include: "workflow/rules/common.smk"
+include: "workflow/rules/demo.smk"
+include: "workflow/rules/download.smk"
+include: "workflow/rules/storage.smk"
+include: "workflow/rules/wells.smk"
+include: "workflow/rules/weather.smk"
+include: "workflow/rules/interpolation.smk"
+include: "workflow/rules/networks.smk"
+include: "workflow/rules/reconstruct.smk"
+include: "workflow/rules/evaluation.smk"
+include: "workflow/rules/forecast.smk"
+include: "workflow/rules/report.smk"
+
+
+rule all:
+    input:
+        TARGETS.values(),
+    default_target: True
+
+
+rule storage:
+    input:
+        TARGETS["storage"],
+
+
+rule wells:
+    input:
+        TARGETS["wells"],
+
+
+rule reconstruct:
+    input:
+        TARGETS["reconstruct"],
+
+
+rule forecast:
+    input:
+        TARGETS["forecast"],

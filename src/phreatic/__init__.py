@@ -1,0 +1,1 @@
+"""Reconstruct and forecast groundwater levels from satellites, land models and wells."""

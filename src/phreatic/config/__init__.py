@@ -1,0 +1,1 @@
+"""A study's settings: defaults and validation, one module per section."""

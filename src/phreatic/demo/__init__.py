@@ -1,0 +1,1 @@
+"""A synthetic basin with a known water table."""

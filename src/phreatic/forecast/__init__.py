@@ -1,0 +1,1 @@
+"""Weekly heads on a well network: models, hindcasts and explanations."""

@@ -1,0 +1,1 @@
+"""From wells to pixels: inverse distance weighting and ordinary kriging."""

@@ -1,0 +1,1 @@
+"""Monthly levels for the years before the wells: predictors, models and selection."""

@@ -1,0 +1,1 @@
+"""Figures, GIS files and the report page."""

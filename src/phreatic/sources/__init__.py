@@ -1,0 +1,1 @@
+"""Providers' files, brought onto one grid, one calendar and one unit."""

@@ -1,0 +1,1 @@
+"""The batched training engine. Imports only torch and numpy."""

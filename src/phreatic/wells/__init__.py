@@ -1,0 +1,1 @@
+"""Well records: reading, quality control and resampling."""
