@@ -1,0 +1,97 @@
+if study.wells:
+    TARGETS["wells"] += ["results/wells/sites.csv", "results/wells/readings.csv", "results/wells/quality.csv"]
+
+    rule read_wells:
+        input:
+            sites=study.wells.sites or [],
+            levels=study.wells.levels,
+        output:
+            sites="results/wells/sites.csv",
+            readings="results/work/readings.parquet",
+            decisions="results/work/decisions/read.parquet",
+        log:
+            "results/logs/read_wells.log",
+        benchmark:
+            "results/benchmarks/read_wells.tsv"
+        conda:
+            ENVIRONMENT
+        resources:
+            mem_mb=2000,
+            runtime=10,
+        params:
+            layout=study.wells.layout,
+            synthetic=study.synthetic,
+            code=fingerprint("read_wells"),
+        script:
+            "../scripts/read_wells.py"
+
+    rule average_months:
+        input:
+            sites="results/wells/sites.csv",
+            readings="results/work/readings.parquet",
+        output:
+            monthly="results/work/monthly.nc",
+            decisions="results/work/decisions/reconstruct.parquet",
+        log:
+            "results/logs/average_months.log",
+        benchmark:
+            "results/benchmarks/average_months.tsv"
+        conda:
+            ENVIRONMENT
+        resources:
+            mem_mb=2000,
+            runtime=10,
+        params:
+            training=study.reconstruct and study.reconstruct.training,
+            aquifer=study.wells.aquifer,
+            screen=study.wells.screen,
+            synthetic=study.synthetic,
+            code=fingerprint("average_months"),
+        script:
+            "../scripts/average_months.py"
+
+    rule average_weeks:
+        input:
+            sites="results/wells/sites.csv",
+            readings="results/work/readings.parquet",
+        output:
+            weekly="results/work/weekly.nc",
+            decisions="results/work/decisions/forecast.parquet",
+        log:
+            "results/logs/average_weeks.log",
+        benchmark:
+            "results/benchmarks/average_weeks.tsv"
+        conda:
+            ENVIRONMENT
+        resources:
+            mem_mb=2000,
+            runtime=10,
+        params:
+            screen=study.wells.screen,
+            synthetic=study.synthetic,
+            code=fingerprint("average_weeks"),
+        script:
+            "../scripts/average_weeks.py"
+
+    rule tabulate_readings:
+        input:
+            readings="results/work/readings.parquet",
+            read="results/work/decisions/read.parquet",
+            screened=expand("results/work/decisions/{job}.parquet", job=study.screenings),
+        output:
+            readings="results/wells/readings.csv",
+            quality="results/wells/quality.csv",
+        log:
+            "results/logs/tabulate_readings.log",
+        benchmark:
+            "results/benchmarks/tabulate_readings.tsv"
+        conda:
+            ENVIRONMENT
+        resources:
+            mem_mb=2000,
+            runtime=10,
+        params:
+            synthetic=study.synthetic,
+            code=fingerprint("tabulate_readings"),
+        script:
+            "../scripts/tabulate_readings.py"

@@ -27,6 +27,11 @@ class Study(Section):
             "demo" in part.source for part in (self.grace, self.land, self.wells, self.weather) if part
         )
 
+    @property
+    def screenings(self) -> list[str]:
+        """The jobs for which readings are screened; without either, as for a reconstruction."""
+        return [job for job in ("reconstruct", "forecast") if getattr(self, job)] or ["reconstruct"]
+
 
 def load_study(config: dict[str, Any]) -> Study:
     return Study.model_validate(config)
