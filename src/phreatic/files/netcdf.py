@@ -6,6 +6,7 @@ from pathlib import Path
 import xarray as xr
 
 FORMAT_VERSION = 1
+SYNTHETIC_NOTICE = "SYNTHETIC demo data: not a real basin"
 
 
 def write_netcdf(dataset: xr.Dataset, path: str | Path, synthetic: bool = False) -> None:
@@ -16,7 +17,7 @@ def write_netcdf(dataset: xr.Dataset, path: str | Path, synthetic: bool = False)
         "format_version": FORMAT_VERSION,
     }
     if synthetic:
-        attrs["comment"] = "SYNTHETIC demo data: not a real basin"
+        attrs["comment"] = SYNTHETIC_NOTICE
     dataset.drop_encoding().assign_attrs(attrs).to_netcdf(path)
 
 

@@ -1,0 +1,39 @@
+# The demo study: a small SYNTHETIC basin with a known water table.
+# To study a real one, copy this file and swap each `source: demo` for the lines commented beside it.
+# Paths are relative to the study's folder. Every key is described in docs/config.md.
+
+# The basin. The demo brings its own outline and three zones.
+# region:
+#   outline: data/basin.geojson   # any format that geopandas reads; or bounds: [west, south, east, north]
+#   zones: data/reaches.geojson   # optional: scores and series are also given for each zone
+
+# Total water storage, and the soil, snow and canopy water that is subtracted from it.
+grace: {source: demo}             # {source: csr}, jpl or gsfc; or {source: file, path: data/grace.nc}
+land: {source: demo}              # {source: noah}, vic or clsm; or {source: file, path: data/gldas.nc}
+
+wells:
+  source: demo
+  # sites: data/wells.csv         # well_id, lon, lat; optional elevation and aquifer
+  # levels: data/levels.csv       # well_id, date, level
+  # measure: depth                # depth or head
+  # unit: m                       # m, cm or ft
+
+# Only forecasts use this.
+weather: {source: demo}           # {source: file, path: data/weather.csv}
+
+# Monthly levels on the grid. Leave the section out to skip the job.
+reconstruct:
+  training: [2018-10, 2023-10]    # months with readings to learn from, both ends included
+  retrieval: [2003-04, 2018-09]   # months to estimate
+  interpolation: [kriging, idw]
+  # Without the next two keys only the pooled model runs, which is quick and often the best.
+  models: [pooled, transformer, transformer_kfea, dsff_transformer, dsff_transformer_kfea, lstm]
+  # Tiny, to keep the demo short. The default is {dim: 128, layers: 4, heads: 4, epochs: 200, patience: 75}.
+  network: {dim: 16, layers: 2, heads: 2, epochs: 20, patience: 10}
+
+# Weekly forecasts at the wells. Leave the section out to skip the job.
+forecast:
+  test: [2022-11-01, 2023-10-31]  # hindcast period; nothing is fitted on it
+  horizon: 12                     # weeks
+
+seed: 0
