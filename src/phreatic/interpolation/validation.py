@@ -1,0 +1,71 @@
+"""How well each method estimates wells that it has not seen."""
+
+import logging
+
+import numpy as np
+import pandas as pd
+
+from phreatic.evaluation.scores import mean_over_time, nse, skill
+from phreatic.interpolation.distance import nearest
+from phreatic.interpolation.fields import mappable_anomalies
+from phreatic.interpolation.methods import interpolate
+
+FOLDS = 5
+BLOCKS = 50
+BASELINE = "regional_mean"
+
+log = logging.getLogger(__name__)
+
+
+def spatial_folds(points: np.ndarray, folds: int, blocks: int, seed: int) -> np.ndarray:
+    """Each well's fold. Whole blocks of neighbours go together, so that no twin gives a well away."""
+    spots = np.unique(points, axis=0)
+    centres = np.random.default_rng(seed).permutation(spots)[:blocks]
+    return nearest(points, centres, 1)[1][:, 0] % folds
+
+
+def hidden_well_estimates(
+    methods: list[str], level_m: np.ndarray, points: np.ndarray, fold: np.ndarray
+) -> dict[str, np.ndarray]:
+    """Anomalies (time, well) by each method; datums and variogram come from the other folds alone."""
+    estimates = {name: np.full(level_m.shape, np.nan) for name in [*methods, BASELINE]}
+    for hidden in (fold == number for number in np.unique(fold)):
+        anomaly_m = mappable_anomalies(level_m[:, ~hidden], points[~hidden])
+        estimates[BASELINE][:, hidden] = mean_over_time(anomaly_m.T)[:, None]
+        for method in methods:
+            estimate, _ = interpolate(method, anomaly_m, points[~hidden], points[hidden], with_variance=False)
+            estimates[method][:, hidden] = estimate
+    return estimates
+
+
+def cross_validate(methods: list[str], level_m: np.ndarray, points: np.ndarray, seed: int) -> pd.DataFrame:
+    """A row per method and one for the regional mean, over which `skill` is measured."""
+    estimates = hidden_well_estimates(methods, level_m, points, spatial_folds(points, FOLDS, BLOCKS, seed))
+    scored = np.isfinite(level_m + sum(estimates.values()))
+    scored &= scored.sum(axis=0) > 1
+
+    def centred(values: np.ndarray) -> np.ndarray:
+        # No method can know a hidden well's datum, so only its changes are scored.
+        values = np.where(scored, values, np.nan)
+        return values - mean_over_time(values)
+
+    observed_m, baseline_m = centred(level_m), centred(estimates[BASELINE])
+    rows = []
+    for method, estimate in estimates.items():
+        estimate_m = centred(estimate)
+        error_m = pd.Series((estimate_m - observed_m)[scored])
+        gain = pd.Series(skill(estimate_m, observed_m, baseline_m)).median()
+        if method != BASELINE and gain <= 0:
+            log.warning("At hidden wells, %s does no better than the mean of all wells", method)
+        rows.append(
+            {
+                "interpolation": method,
+                "wells": scored.any(axis=0).sum(),
+                "readings": scored.sum(),
+                "rmse_m": (error_m**2).mean() ** 0.5,
+                "mae_m": error_m.abs().mean(),
+                "median_nse": pd.Series(nse(estimate_m, observed_m)).median(),
+                "skill": gain,
+            }
+        )
+    return pd.DataFrame(rows)
