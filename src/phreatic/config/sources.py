@@ -1,30 +1,92 @@
-"""The region and the gridded inputs."""
+"""The region, the gridded inputs and the water balance."""
 
-from typing import Literal
+from typing import Annotated, ClassVar, Literal, Self
 
-from phreatic.config.base import OneOrMore, Section
+from pydantic import Field, model_validator
+
+from phreatic.config.base import DEMO_FOLDER, InputPath, OneOrMore, Section
+
+Longitude = Annotated[float, Field(ge=-180, le=360)]
+Latitude = Annotated[float, Field(ge=-90, le=90)]
 
 
 class Region(Section):
-    outline: str | None = None
-    """The basin's polygon, in any format that geopandas reads."""
-    bounds: tuple[float, float, float, float] | None = None
-    """West, south, east and north in degrees, in place of an outline."""
-    zones: str | None = None
+    outline: InputPath | None = None
+    """The basin's polygons, in any format that geopandas reads and any coordinate system."""
+    bounds: tuple[Longitude, Latitude, Longitude, Latitude] | None = None
+    """West, south, east and north in degrees, in place of an outline. `[170, -20, -170, -10]` crosses 180°."""
+    zones: InputPath | None = None
     """Named polygons; scores and series are also given for each."""
-    resolution: float = 0.25
-    """Pixel size in degrees."""
+    zone_column: str | None = None
+    """The column that names the zones. Without it: `name`, `zone`, or the first column of text."""
+    crs: str | None = None
+    """The system of the outline and zones, such as `EPSG:32633`, where the files do not state it."""
+    resolution: float = Field(0.25, ge=0.01, le=3)
+    """Pixel size in degrees. Pixel edges lie on its multiples, as GLDAS's do."""
+
+    @model_validator(mode="after")
+    def _one_shape(self) -> Self:
+        if (self.outline is None) == (self.bounds is None):
+            raise ValueError("give either outline or bounds")
+        if self.bounds and (self.bounds[1] >= self.bounds[3] or (self.bounds[2] - self.bounds[0]) % 360 == 0):
+            raise ValueError("bounds enclose no area; write them as [west, south, east, north]")
+        return self
 
 
-class Grace(Section):
+class Product(Section):
+    """A gridded input, or an ensemble of them."""
+
+    demo_file: ClassVar[str]
+    source: OneOrMore
+    path: OneOrMore[InputPath] | None = None
+
+    @model_validator(mode="after")
+    def _path_matches_source(self) -> Self:
+        self.source = list(dict.fromkeys(self.source))
+        if "file" in self.source and not self.path:
+            raise ValueError("source: file needs a path")
+        if self.path and "file" not in self.source:
+            raise ValueError("path is read only with source: file; set that, or leave path out")
+        return self
+
+    @property
+    def downloads(self) -> list[str]:
+        return [source for source in self.source if source not in ("file", "demo")]
+
+    @property
+    def files(self) -> dict[str, list[str]]:
+        """Each source's netCDF files or, for a download, the manifest that lists them."""
+        local = {"file": self.path or [], "demo": [f"{DEMO_FOLDER}/{self.demo_file}"]}
+        return {source: local.get(source, [f"results/downloads/{source}.json"]) for source in self.source}
+
+
+class Grace(Product):
+    demo_file = "grace.nc"
     source: OneOrMore[Literal["jpl", "csr", "gsfc", "file", "demo"]]
-    path: str | None = None
+    """Whose mascons to download, or `file`. A list is an ensemble, and its spread the uncertainty."""
+    path: OneOrMore[InputPath] | None = None
+    """For `file`: one product's netCDF file, or a folder of its granules."""
+    gain_factors: bool = False
+    """Multiply by JPL's gain factors, and subtract the land model at its own resolution."""
+
+    @model_validator(mode="after")
+    def _gain_factors_exist(self) -> Self:
+        if self.gain_factors and {"csr", "gsfc"} & set(self.source):
+            raise ValueError("only JPL's mascons have gain factors; leave out gain_factors, or csr and gsfc")
+        return self
 
 
-class Land(Section):
+class Land(Product):
+    demo_file = "gldas.nc"
     source: OneOrMore[Literal["noah", "vic", "clsm", "file", "demo"]]
-    path: str | None = None
+    """Which GLDAS 2.1 model to download, or `file`. A list is an ensemble."""
+    path: OneOrMore[InputPath] | None = None
+    """For `file`: one model's monthly netCDF file, or a folder of its granules."""
 
 
 class Storage(Section):
     gapfill: Literal["seasonal_spline", "cubic_spline"] = "seasonal_spline"
+    """How missing months are estimated. `cubic_spline` is the paper's, and poor over long gaps."""
+    smoothing_km: float = Field(300, ge=0, le=400)
+    """Radius of the Gaussian that brings the other stores to GRACE's footprint; JPL's mascons are averaged
+    over instead. 0 subtracts them unsmoothed, as the paper does."""

@@ -1,0 +1,40 @@
+"""GRACE's total water storage: the mascons of JPL, CSR and GSFC, and the Tellus land grids."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import xarray as xr
+
+from phreatic.sources.months import label_months, solution_months
+from phreatic.sources.raster import Raster, footprint_box, join_in_time, require_cover
+
+# Fields without time. CSR and Tellus hand theirs out as files of their own.
+CONSTANTS = {"land_mask": "land", "lo_val": "land", "mascon_id": "mascon", "scale_factor": "gain"}
+
+
+def read_grace(paths: Sequence[str], grid: xr.Dataset) -> xr.Dataset:
+    """`tws` [mm] around the region, on the product's own cells and a full calendar.
+
+    Where the product has them, also `uncertainty` [mm, one sigma per mascon], `land`, `mascon` and `gain`.
+    The sea is NaN wherever the product tells it from land.
+    """
+    solutions, constants = {}, {}
+    for path in paths:
+        with Raster(path, footprint_box(grid)) as raster:
+            found = [name for name in raster.variables if name.lower() in CONSTANTS]
+            for name in found:
+                field = xr.DataArray(raster.read(name)[0], {"lat": raster.lat, "lon": raster.lon})
+                constants[CONSTANTS[name.lower()]] = field
+            has_solutions = "lwe_thickness" in raster.variables
+            if has_solutions or not found or len(paths) == 1:
+                fields = {"tws": raster.read_mm("lwe_thickness" if has_solutions else raster.only_field())}
+                if "uncertainty" in raster.variables:
+                    fields["uncertainty"] = raster.read_mm("uncertainty")
+                solutions[path] = raster.dataset(fields)
+    series = join_in_time(list(solutions.values()), list(solutions))
+    require_cover(series, grid, paths[0])
+    grace = label_months(series, solution_months(series.time.values))
+    constants = {name: field.reindex_like(grace, method="nearest") for name, field in constants.items()}
+    if "land" in constants:
+        grace = grace.where(np.greater(constants["land"], 0.5))
+    return grace.assign(constants)

@@ -1,0 +1,33 @@
+"""A download's manifest: which files of the cache a study uses."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+from phreatic.errors import InputError
+
+RASTER_SUFFIXES = (".nc", ".nc4", ".tif", ".tiff")
+
+
+def data_files(paths: Sequence[str]) -> list[str]:
+    """The rasters that `paths` stand for: themselves, those in a folder, or those that a manifest lists."""
+    if len(paths) == 1 and Path(paths[0]).suffix == ".json":
+        files = [file["path"] for file in json.loads(Path(paths[0]).read_text())["files"]]
+        for file in files:
+            if not Path(file).exists():
+                raise InputError(f"{file} has left the cache. Delete {paths[0]} to download it again.")
+        return files
+    if len(paths) == 1 and Path(paths[0]).is_file():
+        return [str(paths[0])]
+    found = [file for path in map(Path, paths) for file in (path.rglob("*") if path.is_dir() else [path])]
+    # Download tools leave unfinished copies, and macOS its shadow files, beside the data.
+    files = [
+        str(file)
+        for file in sorted(found)
+        if file.suffix.lower() in RASTER_SUFFIXES and not file.name.startswith((".", "partial_"))
+    ]
+    if not files:
+        raise InputError(
+            f"{paths[0]}: no file there ends in {', '.join(RASTER_SUFFIXES)}. Unpack any archive."
+        )
+    return files

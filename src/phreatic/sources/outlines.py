@@ -1,0 +1,100 @@
+"""A region's outline and zones as valid polygons in degrees, in one piece across 180°."""
+
+import logging
+
+import geopandas as gpd
+import numpy as np
+import pyogrio.errors
+import pyproj.exceptions
+import shapely
+
+from phreatic.errors import InputError
+
+logger = logging.getLogger(__name__)
+
+WGS84 = "EPSG:4326"
+
+
+def read_shapes(
+    outline: str | None = None,
+    bounds: tuple[float, float, float, float] | None = None,
+    zones: str | None = None,
+    zone_column: str | None = None,
+    crs: str | None = None,
+) -> gpd.GeoDataFrame:
+    """The region in the first row, then its zones, with columns `name` and `kind`."""
+    if bounds:
+        west, south, east, north = bounds
+        east += 360 * (east < west)
+        parts = np.array([shapely.box(west, south, east, north)])
+        centre = (west + east) / 2 - 360 * (west >= 180)
+    else:
+        parts = _read_in_degrees(str(outline), crs).geometry.to_numpy()
+        centre = _narrowest_centre(shapely.get_coordinates(parts)[:, 0])
+    names, shapes = ["region"], [_one_polygon(parts, centre, str(outline))]
+    if zones:
+        features = _read_in_degrees(zones, crs)
+        for name, zone in features.groupby(_zone_names(features, zone_column, zones), sort=False):
+            names.append("region (zone)" if name == "region" else name)
+            shapes.append(_one_polygon(zone.geometry.to_numpy(), centre, f"{zones}, zone {name}"))
+    kinds = ["region"] + ["zone"] * (len(names) - 1)
+    return gpd.GeoDataFrame({"name": names, "kind": kinds}, geometry=shapes, crs=WGS84)
+
+
+def _read_in_degrees(path: str, crs: str | None) -> gpd.GeoDataFrame:
+    try:
+        features = gpd.read_file(path)
+    except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
+        raise InputError(f"{path} cannot be read as a GIS file: {error}") from error
+    if not isinstance(features, gpd.GeoDataFrame) or not (features.count_coordinates() > 0).any():
+        raise InputError(f"{path} holds no shapes. Give a file of polygons, or set region.bounds.")
+    features = features[features.count_coordinates() > 0]
+    try:
+        features = features.set_crs(crs or features.crs or WGS84, allow_override=True)
+    except pyproj.exceptions.CRSError as error:
+        raise InputError(f"region.crs: {crs} is no known system. Write it as EPSG:32633.") from error
+    if features.crs.is_projected:
+        # An edge that is straight in a projection is curved in degrees.
+        features.geometry = features.segmentize(np.ptp(features.total_bounds.reshape(2, 2), 0).max() / 50 + 1)
+    features = features.to_crs(WGS84)
+    if not (np.abs(features.total_bounds) <= [360, 90, 360, 90]).all():
+        raise InputError(
+            f"{path}: the coordinates {features.total_bounds.round(1).tolist()} are not longitudes and "
+            "latitudes. Name their system in region.crs, or check that x and y are not swapped."
+        )
+    return features
+
+
+def _around(lon: np.ndarray, centre: float) -> np.ndarray:
+    return lon - 360 * np.round((lon - centre) / 360)
+
+
+def _narrowest_centre(lon: np.ndarray) -> float:
+    """The middle of the longitudes, taken on -180..180 or on 0..360, whichever keeps them closer together."""
+    narrowest = min((_around(lon, 0), _around(lon, 180)), key=lambda turned: np.ptp(turned).round(6))
+    return (narrowest.min() + narrowest.max()) / 2
+
+
+def _one_polygon(parts: np.ndarray, centre: float, place: str) -> shapely.Geometry:
+    parts = shapely.transform(parts, lambda xy: np.column_stack([_around(xy[:, 0], centre), xy[:, 1]]))
+    if not shapely.is_valid(parts).all():
+        logger.info("%s is not a valid polygon and was repaired.", place)
+    parts = shapely.get_parts(shapely.make_valid(parts, method="structure", keep_collapsed=False))
+    polygons = parts[shapely.area(parts) > 0]
+    # A divide is often digitised as a closed line.
+    polygon = shapely.union_all(polygons) if polygons.size else shapely.build_area(shapely.union_all(parts))
+    if polygon.is_empty:
+        raise InputError(f"{place} encloses no area. Give polygons, not points or open lines.")
+    return polygon
+
+
+def _zone_names(features: gpd.GeoDataFrame, column: str | None, path: str) -> np.ndarray:
+    table = features.drop(columns=features.geometry.name).rename(columns=str.lower)
+    if column and column.lower() not in table:
+        raise InputError(f"{path} has no column {column}. Set region.zone_column to one of {list(table)}.")
+    candidates = [column.lower()] if column else ["name", "zone", *table.select_dtypes("str")]
+    numbered = np.array([f"zone {number + 1}" for number in range(len(table))])
+    for name in candidates:
+        if name in table:
+            return np.where(table[name].isna(), numbered, table[name].astype("str").str.strip())
+    return numbered

@@ -1,0 +1,190 @@
+"""A window of a netCDF file on a longitude-latitude grid, whatever the order and range of its axes."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import netCDF4
+import numpy as np
+import xarray as xr
+
+from phreatic.errors import InputError
+from phreatic.sources.regrid import KM_PER_DEGREE, cell_size
+
+AXES = {
+    "time": ("time", "valid_time", "date", "month"),
+    "lat": ("lat", "latitude", "y"),
+    "lon": ("lon", "longitude", "x"),
+}
+MM_PER_UNIT = {"m": 1000, "meter": 1000, "metre": 1000, "cm": 10, "centimeter": 10, "centimetre": 10}
+MM_PER_UNIT |= dict.fromkeys(["mm", "millimeter", "millimetre", "kg"], 1)  # kg m-2
+
+# Beyond this, cells weigh under 2% in a Gaussian of 300 km; any mascon that a region touches fits too.
+FOOTPRINT_MARGIN_KM = 750
+
+
+class Box(NamedTuple):
+    west: float
+    south: float
+    east: float
+    north: float
+
+
+def footprint_box(grid: xr.Dataset) -> Box:
+    """The part of a product whose water GRACE senses from the grid's pixels."""
+    lon, lat = grid.lon.values, grid.lat.values
+    lat_margin = FOOTPRINT_MARGIN_KM / KM_PER_DEGREE
+    lon_margin = min(lat_margin / np.cos(np.radians(np.abs(lat).max())), 45)
+    return Box(lon[0] - lon_margin, lat[0] - lat_margin, lon[-1] + lon_margin, lat[-1] + lat_margin)
+
+
+def attribute(owner: Any, name: str) -> str:
+    """An attribute in any letter case (CSR writes `Units`), or the empty string."""
+    return next((str(owner.getncattr(key)) for key in owner.ncattrs() if key.lower() == name), "")
+
+
+class Raster:
+    """Reads only the cells in `box`, on ascending axes, with longitudes in the box's own range."""
+
+    def __init__(self, path: str | Path, box: Box) -> None:
+        self.path = path
+        try:
+            self.file = netCDF4.Dataset(path)
+        except OSError as error:
+            raise InputError(
+                f"{path} does not open as netCDF ({error.strerror}). It may be cut short, or be a login page "
+                "saved under the data's name. Download it again."
+            ) from error
+        self.variables = self.file.variables
+        lat, lon = self._coordinates("lat"), self._coordinates("lon")
+        if np.abs(lat).max() > 90.001 or np.abs(lon).max() > 360.001:
+            raise InputError(f"{path} is not on a grid of longitude and latitude. Reproject it to EPSG:4326.")
+        self.extent = f"longitudes {lon.min():g} to {lon.max():g}, latitudes {lat.min():g} to {lat.max():g}"
+        lon = lon - 360 * np.round((lon - (box.west + box.east) / 2) / 360)
+        self.lat, self._rows = _within(lat, box.south, box.north)
+        self.lon, self._columns = _within(lon, box.west, box.east)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.file.close()
+
+    def axis(self, axis: str) -> Any:
+        """The file's variable for `time`, `lat` or `lon`."""
+        for name, variable in self.variables.items():
+            if name.lower() in AXES[axis] and variable.ndim <= 1:
+                variable.set_auto_mask(False)  # Tellus's last longitude exceeds its own valid_max
+                return variable
+        raise InputError(f"{self.path} has no {axis} axis; its variables are {', '.join(self.variables)}.")
+
+    def _coordinates(self, axis: str) -> np.ndarray:
+        return np.atleast_1d(self.axis(axis)[:]).astype(float).round(5)
+
+    def stamps(self) -> np.ndarray:
+        time = self.axis("time")
+        units, calendar = attribute(time, "units"), attribute(time, "calendar") or "standard"
+        try:
+            dates = netCDF4.num2date(np.atleast_1d(time[:]).astype(float), units, calendar)
+            return np.array([date.isoformat() for date in dates], "datetime64[s]")
+        except ValueError as error:
+            raise InputError(
+                f"{self.path}: time has the unit '{units}'. It needs one such as 'days since 2002-01-01'."
+            ) from error
+
+    def read(self, name: str, steps: slice = slice(None)) -> np.ndarray:
+        """A variable as float32 (time, lat, lon), NaN where missing. A constant field has one time step."""
+        if not (self.lat.size and self.lon.size):
+            raise InputError(f"{self.path} covers {self.extent}, which misses the study's area.")
+        variable = self.variables[name]
+        lat, lon = self.axis("lat").dimensions[0], self.axis("lon").dimensions[0]
+        others = [dim for dim in variable.dimensions if dim not in (lat, lon)]
+        layered = [dim for dim in others if self.file.dimensions[dim].size > 1]
+        if len(others) != variable.ndim - 2 or any(dim.lower() not in AXES["time"] for dim in layered):
+            raise InputError(f"{self.path}: {name} is on {variable.dimensions}, not on time, lat and lon.")
+        order = [variable.dimensions.index(dim) for dim in (*others, lat, lon)]
+
+        def block(rows: slice, columns: slice) -> np.ndarray:
+            index = tuple({lat: rows, lon: columns}.get(dim, steps) for dim in variable.dimensions)
+            values = np.ma.filled(variable[index].astype(np.float32), np.nan).transpose(order)
+            return values.reshape(-1, *values.shape[-2:])
+
+        try:
+            values = np.block([[block(r, c) for c in _runs(self._columns)] for r in _runs(self._rows)])
+        except RuntimeError as error:
+            raise InputError(f"{self.path} is damaged ({error}). Download it again.") from error
+        for axis, cells in ((1, self._rows), (2, self._columns)):
+            if (np.diff(cells) < 0).any():
+                values = values.take(cells.argsort().argsort(), axis)
+        return values
+
+    def read_mm(self, name: str) -> np.ndarray:
+        """A thickness of water in mm, by the unit that the file states."""
+        units = attribute(self.variables[name], "units")
+        word = next(iter(units.lower().replace("/", " ").replace("_", " ").split()), "").removesuffix("s")
+        if word not in MM_PER_UNIT:
+            raise InputError(f"{self.path}: {name} has the unit '{units}'. It needs m, cm, mm or kg m-2.")
+        return self.read(name) * np.float32(MM_PER_UNIT[word])
+
+    def only_field(self) -> str:
+        """The name of the file's one variable on (time, lat, lon)."""
+        names = [name for name, variable in self.variables.items() if variable.ndim >= 3]
+        if len(names) != 1:
+            raise InputError(f"{self.path} should hold one field on time, lat and lon, but holds {names}.")
+        return names[0]
+
+    def dataset(self, fields: dict[str, np.ndarray]) -> xr.Dataset:
+        variables = {name: (tuple(AXES), values) for name, values in fields.items()}
+        return xr.Dataset(variables, {"time": self.stamps(), "lat": self.lat, "lon": self.lon})
+
+
+def _within(axis: np.ndarray, low: float, high: float) -> tuple[np.ndarray, np.ndarray]:
+    """The ascending centres of the cells that touch the range, and their places in the file."""
+    centres, places = np.unique(axis.round(5), return_index=True)  # some files hold both 0° and 360°
+    reach = cell_size(centres) * 0.501
+    keep = (centres >= low - reach) & (centres <= high + reach)
+    return centres[keep], places[keep]
+
+
+def _runs(places: np.ndarray) -> list[slice]:
+    places = np.sort(places)
+    return [slice(run[0], run[-1] + 1) for run in np.split(places, np.flatnonzero(np.diff(places) > 1) + 1)]
+
+
+def join_in_time(parts: Sequence[xr.Dataset], paths: Sequence[str]) -> xr.Dataset:
+    """One product's files as a series in time order, with each step's `file`. Empty steps are dropped."""
+    first = parts[0]
+    for part, path in zip(parts, paths, strict=True):
+        same_grid = all(
+            part[axis].size == first[axis].size
+            and np.allclose(part[axis].values, first[axis].values, atol=1e-3)
+            for axis in ("lat", "lon")
+        )
+        if not same_grid or set(part) != set(first):
+            raise InputError(
+                f"{paths[0]} and {path} differ in their {'variables' if same_grid else 'grid'}. "
+                "Keep one product, cut in one way, in a folder."
+            )
+    stamps = np.concatenate([part.time.values for part in parts])
+    files = np.repeat(np.array(paths, object), [part.sizes["time"] for part in parts])
+    has_data = np.concatenate([np.isfinite(part[next(iter(first))].values).any((1, 2)) for part in parts])
+    if not has_data.any():
+        raise InputError(f"{paths[0]} has no values near the region. Check that the region lies on land.")
+    order = np.flatnonzero(has_data)[stamps[has_data].argsort(kind="stable")]
+    fields = {
+        name: (tuple(AXES), np.concatenate([part[name].values for part in parts])[order]) for name in first
+    }
+    coords = {"time": stamps[order], "file": ("time", files[order]), "lat": first.lat, "lon": first.lon}
+    return xr.Dataset(fields, coords)
+
+
+def require_cover(product: xr.Dataset, grid: xr.Dataset, path: str) -> None:
+    """Refuse a product cut so small that it misses part of the region."""
+    for axis, other in (("lat", "lon"), ("lon", "lat")):
+        pixels, cells = grid[axis].values[grid.inside.any(other).values], product[axis].values
+        reach = max(cell_size(cells), cell_size(grid[axis])) * 0.999
+        if pixels[0] < cells[0] - reach or pixels[-1] > cells[-1] + reach:
+            raise InputError(
+                f"{path} does not cover the region: its {axis} runs from {cells[0]:g} to {cells[-1]:g} there, "
+                f"the region's from {pixels[0]:g} to {pixels[-1]:g}. Give a wider cut, best with 7° to spare."
+            )

@@ -1,0 +1,10 @@
+from phreatic.files.netcdf import read_netcdf
+from phreatic.sources.grace import read_grace
+from phreatic.sources.manifest import data_files
+
+from job import Job
+
+job = Job(snakemake)
+job.save(
+    read_grace(data_files(snakemake.input.files), read_netcdf(snakemake.input.grid)), snakemake.output[0]
+)
