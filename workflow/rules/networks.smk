@@ -1,0 +1,118 @@
+from phreatic.config.network import NETWORKS
+
+if study.reconstruct and study.reconstruct.networks:
+    network = study.reconstruct.network
+    PARTS = [f"{part}-of-{network.jobs}" for part in range(1, network.jobs + 1)]
+    SCHEDULE = network.model_dump(include={"epochs", "patience", "dropout"}) | {"seed": study.seed}
+
+    rule train_network:
+        """Train a network at each pixel, for every fit. A stopped job resumes from its finished chunks."""
+        input:
+            predictors="results/work/predictors.nc",
+            targets="results/work/targets/{interpolation}.nc",
+            search=["results/models/{interpolation}/{model}/search.csv"] if network.search else [],
+        output:
+            weights=directory("results/models/{interpolation}/{model}/weights/{part}-of-{parts}"),
+            fits="results/work/networks/{interpolation}/{model}/{part}-of-{parts}.nc",
+        log:
+            "results/logs/train_network/{interpolation}/{model}/{part}-of-{parts}.log",
+        benchmark:
+            "results/benchmarks/train_network/{interpolation}/{model}/{part}-of-{parts}.tsv"
+        wildcard_constraints:
+            model="|".join(NETWORKS),
+            part=r"\d+",
+            parts=r"\d+",
+        conda:
+            ENVIRONMENT
+        threads: CPUS
+        resources:
+            gpu=int(network.device != "cpu"),
+            mem_mb=lambda wildcards, input, threads: int(3000 + 250 * threads + 10 * input.size_mb),
+            runtime=lambda wildcards, input, attempt: int(attempt * (30 + 20 * input.size_mb / network.jobs)),
+        params:
+            candidates=lambda wildcards: network.candidates(wildcards.model),
+            schedule=SCHEDULE,
+            precision=network.precision,
+            chunks=lambda wildcards, output: output.fits.removesuffix(".nc"),
+            synthetic=study.synthetic,
+            code=fingerprint("train_network"),
+        script:
+            "../scripts/train_network.py"
+
+    rule retrieve_network:
+        """Estimate every month from a network's saved weights."""
+        input:
+            predictors="results/work/predictors.nc",
+            fits="results/work/fits.nc",
+            weights=expand("results/models/{{interpolation}}/{{model}}/weights/{part}", part=PARTS),
+            parts=expand("results/work/networks/{{interpolation}}/{{model}}/{part}.nc", part=PARTS),
+        output:
+            levels="results/models/{interpolation}/{model}/levels.nc",
+            fits="results/models/{interpolation}/{model}/fits.nc",
+            training="results/models/{interpolation}/{model}/training.csv",
+            attention="results/models/{interpolation}/{model}/attention.nc",
+        log:
+            "results/logs/retrieve_network/{interpolation}/{model}.log",
+        benchmark:
+            "results/benchmarks/retrieve_network/{interpolation}/{model}.tsv"
+        wildcard_constraints:
+            model="|".join(name for name in NETWORKS if name != "lstm"),
+        conda:
+            ENVIRONMENT
+        threads: CPUS
+        resources:
+            mem_mb=lambda wildcards, threads: 3000 + 250 * threads,
+            runtime=30,
+        params:
+            synthetic=study.synthetic,
+            code=fingerprint("retrieve_network"),
+        script:
+            "../scripts/retrieve_network.py"
+
+    use rule retrieve_network as retrieve_lstm with:
+        output:
+            levels="results/models/{interpolation}/{model}/levels.nc",
+            fits="results/models/{interpolation}/{model}/fits.nc",
+            training="results/models/{interpolation}/{model}/training.csv",
+        wildcard_constraints:
+            model="lstm",
+
+    if network.search:
+
+        rule search_network:
+            """Try every combination of settings on a sample of pixels."""
+            input:
+                predictors="results/work/predictors.nc",
+                targets="results/work/targets/{interpolation}.nc",
+            output:
+                "results/models/{interpolation}/{model}/search.csv",
+            log:
+                "results/logs/search_network/{interpolation}/{model}.log",
+            benchmark:
+                "results/benchmarks/search_network/{interpolation}/{model}.tsv"
+            wildcard_constraints:
+                model="|".join(NETWORKS),
+            conda:
+                ENVIRONMENT
+            threads: CPUS
+            resources:
+                gpu=int(network.device != "cpu"),
+                mem_mb=lambda wildcards, input, threads: int(3000 + 250 * threads + 10 * input.size_mb),
+                runtime=lambda wildcards, attempt: attempt
+                * (10 + len(network.candidates(wildcards.model)) * network.search.pixels // 15),
+            params:
+                candidates=lambda wildcards: network.candidates(wildcards.model),
+                pixels=network.search.pixels,
+                schedule=SCHEDULE,
+                precision=network.precision,
+                chunks="results/work/networks/{interpolation}/{model}/search",
+                synthetic=study.synthetic,
+                code=fingerprint("search_network"),
+            script:
+                "../scripts/search_network.py"
+
+    TARGETS["reconstruct"] += expand(
+        "results/models/{interpolation}/{model}/levels.nc",
+        interpolation=study.reconstruct.interpolation,
+        model=study.reconstruct.networks,
+    )

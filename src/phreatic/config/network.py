@@ -1,13 +1,104 @@
 """The per-pixel networks."""
 
-from phreatic.config.base import Section
+from itertools import product
+from typing import Annotated, Any, Literal, Self, get_args
 
-NETWORKS = ("transformer", "transformer_kfea", "dsff_transformer", "dsff_transformer_kfea", "lstm")
+from pydantic import BeforeValidator, Field, model_validator
+
+from phreatic.config.base import OneOrMore, Section
+
+NetworkName = Literal["transformer", "transformer_kfea", "dsff_transformer", "dsff_transformer_kfea", "lstm"]
+NETWORKS: tuple[NetworkName, ...] = get_args(NetworkName)
+PAPER_LEARNING_RATES = dict.fromkeys(NETWORKS, 1e-4) | {"transformer_kfea": 5e-5, "lstm": 2e-3}
+MAX_CANDIDATES = 1000
+
+
+def _for_each_network(value: Any) -> Any:
+    return value if isinstance(value, dict) else dict.fromkeys(NETWORKS, value)
+
+
+Dim = Annotated[int, Field(ge=2, le=512)]
+Layers = Annotated[int, Field(ge=1, le=12)]
+Heads = Annotated[int, Field(ge=1, le=32)]
+Kernel = Literal[3, 5]
+Ratio = Annotated[int, Field(ge=1, le=512)]
+LearningRate = Annotated[float, Field(gt=0, le=1)]
+
+
+class Search(Section):
+    learning_rate: Annotated[
+        dict[NetworkName, OneOrMore[LearningRate]], BeforeValidator(_for_each_network)
+    ] = {}
+    """Rates to try: one list for all networks, or a list for each by name."""
+    dim: OneOrMore[Dim] | None = None
+    """Transformer widths to try. A setting that is left out keeps its value in `network`."""
+    layers: OneOrMore[Layers] | None = None
+    """Numbers of encoder layers to try."""
+    heads: OneOrMore[Heads] | None = None
+    """Numbers of attention heads to try."""
+    kernel: OneOrMore[Kernel] | None = None
+    """DSFF neighbourhoods to try."""
+    ratio: OneOrMore[Ratio] | None = None
+    """KFEA compression ratios to try."""
+    pixels: Annotated[int, Field(ge=1)] = 32
+    """How many pixels, spread over the region, each combination is tried on."""
 
 
 class Network(Section):
-    dim: int = 128
-    layers: int = 4
-    heads: int = 4
-    epochs: int = 200
-    patience: int = 75
+    dim: Dim = 128
+    """Width of the Transformers; a multiple of `heads`. The feed-forward layer is twice as wide."""
+    layers: Layers = 4
+    """Encoder layers of the Transformers."""
+    heads: Heads = 4
+    """Attention heads of the Transformers."""
+    kernel: Kernel = 3
+    """Side of the square of pixels that DSFF sees."""
+    ratio: Ratio = 16
+    """By how much KFEA compresses the channels."""
+    lstm_dim: Dim = 64
+    """Width of the LSTM."""
+    lstm_layers: Layers = 2
+    """Layers of the LSTM."""
+    epochs: Annotated[int, Field(ge=1, le=10_000)] = 200
+    """The most passes over a pixel's months. The weights of its best pass are kept."""
+    patience: Annotated[int, Field(ge=1, le=10_000)] = 75
+    """A pixel stops after this many epochs without a lower error on the last fifth of its months."""
+    learning_rate: Annotated[dict[NetworkName, LearningRate], BeforeValidator(_for_each_network)] = {}
+    """Adam's rate: one number, or one for each network by name. Where none is given, the paper's:
+    0.0001, but 0.00005 for `transformer_kfea` and 0.002 for `lstm`. Narrow networks need more."""
+    dropout: Annotated[float, Field(ge=0, le=0.9)] = 0.1
+    """Share of activations dropped in training."""
+    search: Search | None = None
+    """A grid search. Each fit takes the combination with the lowest error on its early-stopping months."""
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    """Of the products in training. `auto` is bfloat16 where the hardware has it."""
+    device: Literal["auto", "cpu"] = "auto"
+    """`auto` trains on a GPU if there is one. With `cpu`, no job asks a cluster for a GPU."""
+    jobs: Annotated[int, Field(ge=1, le=1000)] = 1
+    """Training jobs for each network and interpolation. More share the pixels among a cluster's nodes."""
+
+    def candidates(self, model: NetworkName) -> list[dict[str, Any]]:
+        """The settings that shape `model`: one set, or with a search every combination to try."""
+        search = self.search or Search()
+        rate = self.learning_rate.get(model, PAPER_LEARNING_RATES[model])
+        axes: dict[str, list[Any]] = {"learning_rate": search.learning_rate.get(model, [rate])}
+        if model == "lstm":
+            axes |= {"dim": [self.lstm_dim], "layers": [self.lstm_layers]}
+        else:
+            keys = ["dim", "layers", "heads"] + ["kernel"] * ("dsff" in model) + ["ratio"] * ("kfea" in model)
+            axes |= {key: getattr(search, key) or [getattr(self, key)] for key in keys}
+        return [
+            dict(zip(axes, values, strict=True)) for values in product(*map(dict.fromkeys, axes.values()))
+        ]
+
+    @model_validator(mode="after")
+    def _check_candidates(self) -> Self:
+        candidates = max(map(self.candidates, NETWORKS), key=len)
+        if len(candidates) > MAX_CANDIDATES:
+            raise ValueError(f"search has {len(candidates)} combinations; keep to {MAX_CANDIDATES}")
+        for settings in self.candidates("transformer"):
+            if settings["dim"] % settings["heads"]:
+                raise ValueError(
+                    "dim {dim} is not a multiple of heads {heads}; change one".format(**settings)
+                )
+        return self

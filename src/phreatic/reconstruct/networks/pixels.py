@@ -1,0 +1,105 @@
+"""Train and run the networks of a few pixels. Pixels are positions in the flattened grid."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from phreatic.reconstruct.networks.lstm import Lstm
+from phreatic.reconstruct.networks.transformer import Transformer
+from phreatic.reconstruct.networks.windows import fit_scaler, neighbourhoods, standardise, windows
+from phreatic.training.devices import CPU
+from phreatic.training.engine import Samples, Schedule, batch_size, train
+
+PixelNetwork = Transformer | Lstm
+State = dict[str, Tensor]
+"""The weights of some pixels' networks, with their scalers and the record of their training."""
+
+MIN_MONTHS = 5  # so that a fifth of them is a whole month
+
+
+def build_network(model: str, predictors: int, shape: dict[str, Any]) -> PixelNetwork:
+    return (Lstm if model == "lstm" else Transformer)(predictors, **shape)
+
+
+def split_months(months: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The months to fit, and the last fifth, which decides when to stop."""
+    cut = len(months) - round(len(months) / 5)
+    return months[:cut], months[cut:]
+
+
+def batches(
+    network: PixelNetwork, pixels: np.ndarray, usable: np.ndarray, device: torch.device, dtype: torch.dtype
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Pixels that train together, and their months. `usable` is (month, pixel of the grid).
+
+    Only pixels with the same months share a batch, so that no pixel's gaps touch another.
+    """
+    patterns, groups = np.unique(usable[:, pixels], axis=1, return_inverse=True)
+    for group, pattern in enumerate(patterns.T):
+        members, months = pixels[groups == group], np.flatnonzero(pattern)
+        size = batch_size(network, len(split_months(months)[0]), device, dtype)
+        for batch in np.array_split(members, -(-len(members) // size)):
+            yield batch, months
+
+
+def train_pixels(
+    network: PixelNetwork,
+    schedule: Schedule,
+    predictors: np.ndarray,
+    targets_m: np.ndarray,
+    pixels: np.ndarray,
+    months: np.ndarray,
+    device: torch.device,
+    dtype: torch.dtype,
+) -> State:
+    """`predictors` is (month, lat, lon, predictor), and `targets_m` (month, pixel of the grid)."""
+    fitting, stopping = split_months(months)
+    series = neighbourhoods(predictors, pixels, network.kernel)
+    levels = torch.from_numpy(targets_m[:, pixels].T).float()
+    input_scaler = fit_scaler(series[:, fitting[0] : fitting[-1] + 1])
+    level_scaler = fit_scaler(levels[:, fitting])
+    inputs = standardise(series, *input_scaler).to(device, dtype)
+    targets = standardise(levels, *level_scaler).to(device)
+    samples = (Samples(windows(inputs, part), targets[:, part]) for part in (fitting, stopping))
+    trained = train(network, schedule, pixels.tolist(), *samples)
+    state = {name: weight.cpu() for name, weight in trained.weights.items()}
+    state["input_mean"], state["input_sd"] = input_scaler
+    state["level_mean_m"], state["level_sd_m"] = level_scaler
+    return state | {
+        "pixel": torch.tensor(pixels),
+        "best_epoch": trained.best_epoch,
+        "epochs": trained.last_epoch,
+        "stopping_mse_m2": trained.loss * level_scaler[1][:, 0] ** 2,
+        "stopping_variance_m2": levels[:, stopping].var(1, correction=0),
+    }
+
+
+def estimate_levels(
+    network: PixelNetwork,
+    state: State,
+    predictors: np.ndarray,
+    months: np.ndarray,
+    device: torch.device = CPU,
+) -> tuple[Tensor, Tensor | None]:
+    """Levels (pixel, month) in metres, and a Transformer's attention (pixel, layer, lag).
+
+    Always in float32, so that the same weights give the same map on any machine.
+    """
+    levels, attention = [], []
+    for rows in torch.arange(len(state["pixel"])).split(
+        batch_size(network, len(months), device, torch.float32)
+    ):
+        series = neighbourhoods(predictors, state["pixel"][rows].numpy(), network.kernel)
+        inputs = windows(standardise(series, state["input_mean"][rows], state["input_sd"][rows]), months)
+        weights = {name: state[name][rows].to(device, torch.float32) for name in network.layout}
+        if isinstance(network, Transformer):
+            scaled, attended = network.explain(weights, inputs.to(device))
+            attention.append(attended.cpu())
+        else:
+            scaled = network(weights, inputs.to(device))
+        levels.append(scaled.cpu())
+    levels_m = torch.cat(levels) * state["level_sd_m"] + state["level_mean_m"]
+    return levels_m, torch.cat(attention) if attention else None

@@ -1,0 +1,72 @@
+"""Levels from saved weights, and the account of how each fit's training went."""
+
+import json
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from phreatic.errors import InputError
+from phreatic.reconstruct.networks.pixels import build_network, estimate_levels
+from phreatic.reconstruct.networks.windows import WINDOW
+from phreatic.training.chunks import read_chunk
+from phreatic.training.devices import map_on_cores
+
+log = logging.getLogger(__name__)
+
+
+def retrieve(
+    weights: Sequence[Path], predictors: xr.Dataset, training_months: pd.DatetimeIndex, threads: int = 1
+) -> tuple[xr.Dataset, xr.Dataset | None]:
+    """Level anomalies in the months that `predictors` marks, and a Transformer's mean attention."""
+    values, months = predictors["value"].values, np.flatnonzero(predictors["estimate"].values)
+    names = predictors["predictor"].values.tolist()
+    grid = {axis: predictors[axis].values.tolist() for axis in ("lat", "lon")}
+    levels = np.full((len(months), *values.shape[1:3]), np.nan, "float32")
+
+    def fill(path: Path) -> np.ndarray | None:
+        state, saved = read_chunk(path)
+        if json.loads(saved["predictors"]) != names or json.loads(saved["grid"]) != grid:
+            raise InputError(
+                f"{path} was trained on another grid or other predictors. Run train_network again."
+            )
+        network = build_network(saved["model"], len(names), json.loads(saved["shape"]))
+        estimates, attention = estimate_levels(network, state, values, months)
+        levels.reshape(len(months), -1)[:, state["pixel"].numpy()] = estimates.T
+        return None if attention is None else attention.numpy()
+
+    attention = [part for part in map_on_cores(fill, weights, threads) if part is not None]
+    anomaly = xr.DataArray(levels, {"time": predictors["time"].values[months]} | grid)
+    anomaly = anomaly - anomaly.sel(time=training_months).mean("time")
+    anomaly.attrs = {"units": "m", "long_name": "groundwater level anomaly from the training period's mean"}
+    return anomaly.to_dataset(name="level_anomaly"), _mean_attention(attention) if attention else None
+
+
+def _mean_attention(by_pixel: list[np.ndarray]) -> xr.Dataset:
+    mean = np.nanmean(np.concatenate(by_pixel), axis=0)
+    meaning = "attention of a window's last month, averaged over heads, months and pixels"
+    return xr.Dataset(
+        {"attention": (("layer", "lag"), mean, {"units": "1", "long_name": meaning})},
+        {
+            "layer": ("layer", np.arange(1, len(mean) + 1), {"units": "1", "long_name": "encoder layer"}),
+            "lag": ("lag", np.arange(WINDOW), {"units": "1", "long_name": "months before the estimated one"}),
+        },
+    )
+
+
+def summarise_training(fits: xr.Dataset, wanted: xr.DataArray) -> pd.DataFrame:
+    """A row per fit. `wanted` (fit, lat, lon) marks the pixels that it should have covered."""
+    grid, trained = ["lat", "lon"], fits["epochs"].notnull()
+    columns = {
+        "pixels": trained.sum(grid),
+        "skipped_pixels": (wanted & ~trained).sum(grid),
+        "median_best_epoch": fits["best_epoch"].median(grid),
+        "median_epochs": fits["epochs"].median(grid),
+    }
+    table = xr.Dataset(columns).to_dataframe().reset_index()
+    for row in table[table["skipped_pixels"] > 0].itertuples():
+        log.warning("Fit '%s' skipped %d pixels that lack targets or predictors", row.fit, row.skipped_pixels)
+    return table

@@ -1,0 +1,158 @@
+"""Train many independent models at once, as batched matrix products."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from phreatic.training.adam import Adam
+from phreatic.training.dropout import STARTS, Dropout
+from phreatic.training.weights import Layout, Weights, initial_weights, sizes, unflatten
+
+CPU_BATCH_BYTES = 96e6  # beyond this, the cache misses cost more than the calls that are saved
+GPU_MEMORY_SHARE = 0.5
+MAX_BATCH = 512  # also bounds the work that a stopped run loses
+
+
+class Network(Protocol):
+    @property
+    def layout(self) -> Layout: ...
+
+    @property
+    def masks(self) -> int:
+        """How many dropout masks one pass draws."""
+
+    @property
+    def activations(self) -> int:
+        """About how many numbers one sample keeps for the backward pass."""
+
+    def __call__(self, weights: Weights, inputs: Tensor, dropout: Dropout | None = None) -> Tensor:
+        """Inputs (model, sample, ...) to estimates (model, sample)."""
+
+
+@dataclass(frozen=True)
+class Schedule:
+    learning_rate: float
+    epochs: int
+    patience: int
+    dropout: float = 0.1
+    seed: int = 0
+
+
+class Samples(NamedTuple):
+    inputs: Tensor
+    """(model, sample, ...), on the device and in the precision to compute in."""
+    targets: Tensor
+    """(model, sample), float32."""
+
+
+class Trained(NamedTuple):
+    weights: dict[str, Tensor]
+    """Those of each model's best epoch; NaN for a model whose loss was never finite."""
+    loss: Tensor
+    """Mean squared error on the stopping samples at that epoch."""
+    best_epoch: Tensor
+    last_epoch: Tensor
+
+
+def batch_size(network: Network, samples: int, device: torch.device, dtype: torch.dtype) -> int:
+    """As many models as suit the CPU's cache or the card's memory."""
+    # Float32 weights, gradients and two moments; working, best and gradient copies in `dtype`.
+    weight_bytes = sum(sizes(network.layout)) * (16 + 3 * dtype.itemsize)
+    model_bytes = weight_bytes + samples * network.activations * dtype.itemsize
+    budget = CPU_BATCH_BYTES
+    if device.type == "cuda":
+        budget = GPU_MEMORY_SHARE * torch.cuda.get_device_properties(device).total_memory
+    return max(1, min(MAX_BATCH, int(budget / model_bytes)))
+
+
+class Batch:
+    """The models still in training. Float32 weights take the updates; a rounded copy computes."""
+
+    def __init__(
+        self, network: Network, schedule: Schedule, ids: Sequence[int], fitting: Samples, stopping: Samples
+    ) -> None:
+        self.network, self.schedule, self.fitting, self.stopping = network, schedule, fitting, stopping
+        device = fitting.inputs.device
+        generators = [np.random.default_rng([schedule.seed, number]) for number in ids]
+        self.adam = Adam([initial_weights(network.layout, generators).to(device)], schedule.learning_rate)
+        starts = [
+            generator.integers(STARTS, size=(schedule.epochs, network.masks)) for generator in generators
+        ]
+        self.mask_starts = torch.from_numpy(np.stack(starts, axis=-1)).to(device)
+        self._bind()
+
+    def _bind(self) -> None:
+        (self.flat,) = self.adam.weights
+        self.gradient = torch.empty_like(self.flat)
+        masters = unflatten(self.network.layout, self.flat)
+        self.masters = list(masters.values())
+        self.gradients = list(unflatten(self.network.layout, self.gradient).values())
+        self.working = {
+            name: master.to(self.fitting.inputs.dtype, copy=True).contiguous().requires_grad_()
+            for name, master in masters.items()
+        }
+
+    def losses(self, samples: Samples, dropout: Dropout | None = None) -> Tensor:
+        return (
+            (self.network(self.working, samples.inputs, dropout).float() - samples.targets).square().mean(1)
+        )
+
+    def step(self, epoch: int) -> Tensor:
+        """One full-batch update. Returns each model's loss on its stopping samples after it."""
+        seed, rate, working = self.schedule.seed, self.schedule.dropout, list(self.working.values())
+        dropout = Dropout(seed, rate, self.mask_starts[epoch]) if rate else None
+        # The models share no weight, so the gradient of the sum is each one's own.
+        gradients = torch.autograd.grad(self.losses(self.fitting, dropout).sum(), working)
+        with torch.no_grad():
+            torch._foreach_copy_(self.gradients, gradients)
+            self.adam.step([self.gradient])
+            torch._foreach_copy_(working, self.masters)
+            return self.losses(self.stopping)
+
+    def keep(self, rows: Tensor) -> None:
+        self.adam.keep(rows)
+        self.mask_starts = self.mask_starts[..., rows]
+        self.fitting, self.stopping = (
+            Samples(inputs[rows], targets[rows]) for inputs, targets in (self.fitting, self.stopping)
+        )
+        self._bind()
+
+
+def train(
+    network: Network, schedule: Schedule, ids: Sequence[int], fitting: Samples, stopping: Samples
+) -> Trained:
+    """Fit one model per id, each until its loss on `stopping` has not fallen for `patience` epochs.
+
+    A model's random numbers depend on the seed, its id and the epoch alone.
+    """
+    batch = Batch(network, schedule, ids, fitting, stopping)
+    best = torch.full_like(batch.flat, torch.nan, dtype=fitting.inputs.dtype)
+    best_loss = torch.full((len(ids),), torch.inf)
+    best_epoch = torch.zeros(len(ids), dtype=torch.int64)
+    members = torch.arange(len(ids))
+    for epoch in range(1, schedule.epochs + 1):
+        loss = batch.step(epoch - 1).cpu()
+        improved = (loss < best_loss[members]) & (epoch - best_epoch[members] <= schedule.patience)
+        best_loss[members[improved]], best_epoch[members[improved]] = loss[improved], epoch
+        _copy_rows(batch.flat, improved.nonzero()[:, 0], best, members[improved])
+        running = epoch - best_epoch[members] < schedule.patience
+        if not running.any():
+            break
+        # Every new shape costs new kernels, so stopped models leave in groups.
+        if running.sum() <= 0.8 * len(members):
+            batch.keep(running.to(best.device))
+            members = members[running]
+    weights = {name: weight.contiguous() for name, weight in unflatten(network.layout, best).items()}
+    return Trained(
+        weights, best_loss, best_epoch, (best_epoch + schedule.patience).clamp(max=schedule.epochs)
+    )
+
+
+def _copy_rows(source: Tensor, rows: Tensor, target: Tensor, places: Tensor) -> None:
+    # Row by row, as indexing would copy everything twice more.
+    for row, place in zip(rows.tolist(), places.tolist(), strict=True):
+        target[place] = source[row]
