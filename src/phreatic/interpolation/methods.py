@@ -42,7 +42,7 @@ def interpolate(
         variogram, size = (variogram, np.ones(1)) if variogram else fit_variogram(values[enough], points)
         log.debug("%s", variogram)
         estimate[enough], unit = ordinary_kriging(values[enough], points, targets, variogram, with_variance)
-        if variance is not None:
+        if variance is not None and unit is not None:
             variance[enough] = unit * size[:, None]
     return estimate, variance
 
