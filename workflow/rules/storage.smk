@@ -6,11 +6,6 @@ if study.region:
         output:
             grid="results/region.nc",
             shapes="results/region.geojson",
-        params:
-            shapes=study.region.model_dump(exclude={"resolution"}),
-            resolution=study.region.resolution,
-            synthetic=study.synthetic,
-            code=fingerprint("define_region"),
         log:
             "results/logs/define_region.log",
         benchmark:
@@ -20,6 +15,11 @@ if study.region:
         resources:
             mem_mb=1000,
             runtime=5,
+        params:
+            shapes=study.region.model_dump(exclude={"resolution"}),
+            resolution=study.region.resolution,
+            synthetic=study.synthetic,
+            code=fingerprint("define_region"),
         script:
             "../scripts/define_region.py"
 
@@ -33,9 +33,6 @@ if study.region and study.grace and study.land:
             files=lambda wildcards: study.grace.files[wildcards.source],
         output:
             "results/work/grace/{source}.nc",
-        params:
-            synthetic=study.synthetic,
-            code=fingerprint("read_grace"),
         log:
             "results/logs/read_grace/{source}.log",
         benchmark:
@@ -45,6 +42,9 @@ if study.region and study.grace and study.land:
         resources:
             mem_mb=2000,
             runtime=15,
+        params:
+            synthetic=study.synthetic,
+            code=fingerprint("read_grace"),
         script:
             "../scripts/read_grace.py"
 
@@ -54,9 +54,6 @@ if study.region and study.grace and study.land:
             files=lambda wildcards: study.land.files[wildcards.source],
         output:
             "results/work/land/{source}.nc",
-        params:
-            synthetic=study.synthetic,
-            code=fingerprint("read_land"),
         log:
             "results/logs/read_land/{source}.log",
         benchmark:
@@ -67,6 +64,9 @@ if study.region and study.grace and study.land:
         resources:
             mem_mb=4000,
             runtime=30,
+        params:
+            synthetic=study.synthetic,
+            code=fingerprint("read_land"),
         script:
             "../scripts/read_land.py"
 
@@ -78,12 +78,6 @@ if study.region and study.grace and study.land:
         output:
             storage="results/storage.nc",
             drivers="results/work/drivers.nc",
-        params:
-            gapfill=study.storage.gapfill,
-            smoothing_km=study.storage.smoothing_km,
-            gain_factors=study.grace.gain_factors,
-            synthetic=study.synthetic,
-            code=fingerprint("derive_storage"),
         log:
             "results/logs/derive_storage.log",
         benchmark:
@@ -93,6 +87,12 @@ if study.region and study.grace and study.land:
         resources:
             mem_mb=4000,
             runtime=15,
+        params:
+            gapfill=study.storage.gapfill,
+            smoothing_km=study.storage.smoothing_km,
+            gain_factors=study.grace.gain_factors,
+            synthetic=study.synthetic,
+            code=fingerprint("derive_storage"),
         script:
             "../scripts/derive_storage.py"
 
@@ -101,9 +101,6 @@ if study.region and study.grace and study.land:
             "results/storage.nc",
         output:
             "results/gapfill_scores.csv",
-        params:
-            synthetic=study.synthetic,
-            code=fingerprint("score_gap_filling"),
         log:
             "results/logs/score_gap_filling.log",
         benchmark:
@@ -113,5 +110,8 @@ if study.region and study.grace and study.land:
         resources:
             mem_mb=2000,
             runtime=5,
+        params:
+            synthetic=study.synthetic,
+            code=fingerprint("score_gap_filling"),
         script:
             "../scripts/score_gap_filling.py"

@@ -1,11 +1,30 @@
 """The region, the gridded inputs and the water balance."""
 
+import re
 from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from phreatic.config.base import DEMO_FOLDER, InputPath, OneOrMore, Section
+from phreatic.config.reconstruct import Period
 
+
+def _public_url(url: str) -> str:
+    # The config is copied into the results, so it must hold no password or token.
+    if not re.fullmatch(r"https?://[^@?\s]+", url):
+        raise ValueError("give a plain http(s) address, without a login or a query")
+    return url
+
+
+def _store_name(name: str) -> str:
+    taken = ("tws", "gws", "soil", "snow", "canopy", "filled", "mascon", "time", "lat", "lon", "crs")
+    if not re.fullmatch(r"[a-z][a-z0-9_]*", name) or name.startswith(("tws_", "gws_")) or name in taken:
+        raise ValueError(f"name the store in lower case, such as reservoirs, and not {', '.join(taken)}")
+    return name
+
+
+PublicUrl = Annotated[str, AfterValidator(_public_url)]
+StoreName = Annotated[str, AfterValidator(_store_name)]
 Longitude = Annotated[float, Field(ge=-180, le=360)]
 Latitude = Annotated[float, Field(ge=-90, le=90)]
 
@@ -14,7 +33,7 @@ class Region(Section):
     outline: InputPath | None = None
     """The basin's polygons, in any format that geopandas reads and any coordinate system."""
     bounds: tuple[Longitude, Latitude, Longitude, Latitude] | None = None
-    """West, south, east and north in degrees, in place of an outline. `[170, -20, -170, -10]` crosses 180°."""
+    """West, south, east and north in degrees, in place of an outline. West may exceed east, across 180°."""
     zones: InputPath | None = None
     """Named polygons; scores and series are also given for each."""
     zone_column: str | None = None
@@ -90,3 +109,19 @@ class Storage(Section):
     smoothing_km: float = Field(300, ge=0, le=400)
     """Radius of the Gaussian that brings the other stores to GRACE's footprint; JPL's mascons are averaged
     over instead. 0 subtracts them unsmoothed, as the paper does."""
+    stores: dict[StoreName, InputPath] = {}
+    """Further stores to subtract, as in `{reservoirs: data/reservoirs.csv, glaciers: data/ice.nc}`: a monthly
+    netCDF field of water thickness, or a table of `month` and `storage_km3` for the whole region."""
+
+
+class Downloads(Section):
+    cache: str | None = None
+    """The folder that all studies share. Without it: `$PHREATIC_CACHE`, or else the user's cache folder."""
+    period: Period | None = None
+    """First and last month of GLDAS, ERA5-Land and USGS readings to fetch. Without it: up to the newest."""
+    urls: dict[Literal["csr", "gsfc"], PublicUrl] = {}
+    """Where a mascon file is now, once its provider has moved or renamed it."""
+    connections: int = Field(4, ge=1, le=16)
+    """Files fetched at once from each provider."""
+    timeout_s: float = Field(60, gt=0, le=3600)
+    """A server that stays silent this long is tried again."""

@@ -17,7 +17,7 @@ MAX_PIXELS = 60_000
 
 
 def region_grid(shapes: gpd.GeoDataFrame, resolution: float) -> xr.Dataset:
-    """`inside`, `area_km2` and `zone` of each pixel, for what `read_shapes` gives. `resolution` is in degrees."""
+    """`inside`, `area_km2` and `zone` of pixels `resolution` degrees wide, for what `read_shapes` gives."""
     outline, *zones = shapes.geometry
     _refuse_oversize(outline.bounds, resolution)
     west, south, east, north = outline.bounds
@@ -75,7 +75,7 @@ def _refuse_oversize(bounds: tuple[float, float, float, float], resolution: floa
     pixels = width * height / step**2
     if pixels > MAX_PIXELS or width > 180:
         raise InputError(
-            f"The region's box is {width:.1f}° by {height:.1f}°, or {pixels:,.0f} pixels of {step}°. The limit is "
-            f"{MAX_PIXELS:,} pixels and 180° of longitude. Split the region"
+            f"The region's box is {width:.1f}° by {height:.1f}°, or {pixels:,.0f} pixels of {step}°. "
+            f"The limit is {MAX_PIXELS:,} pixels and 180° of longitude. Split the region"
             f"{' or raise region.resolution' if step < 0.25 else ''}; bounds are [west, south, east, north]."
         )

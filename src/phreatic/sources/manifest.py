@@ -9,6 +9,10 @@ from phreatic.errors import InputError
 RASTER_SUFFIXES = (".nc", ".nc4", ".tif", ".tiff")
 
 
+def write_manifest(files: list[dict[str, str]], path: str) -> None:
+    Path(path).write_text(json.dumps({"format_version": 1, "files": files}, indent=1))
+
+
 def data_files(paths: Sequence[str]) -> list[str]:
     """The rasters that `paths` stand for: themselves, those in a folder, or those that a manifest lists."""
     if len(paths) == 1 and Path(paths[0]).suffix == ".json":

@@ -1,5 +1,8 @@
 """From a product's time stamps to one step a month."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 import xarray as xr
 
@@ -38,6 +41,21 @@ def label_months(series: xr.Dataset, months: np.ndarray | None = None) -> xr.Dat
         )
     calendar = np.arange(months[0], months[-1] + 1).astype("datetime64[ns]")
     return series.drop_vars("file").assign_coords(time=months.astype("datetime64[ns]")).reindex(time=calendar)
+
+
+def months_in_name(path: str, steps: int) -> np.ndarray:
+    """The months of a file without dates, named as in pre_2018, tmp_2015_2017 or, for one, pre_201807."""
+    name = Path(path).stem
+    years = [int(year) for year in re.findall(r"(?<!\d)(?:19|20)\d\d(?!\d)", name)]
+    month = re.search(r"(?<!\d)((?:19|20)\d\d)[-_.]?(0[1-9]|1[0-2])(?!\d)", name)
+    if steps == 1 and month:
+        return np.array(["-".join(month.groups())], "datetime64[M]")
+    if years and steps == 12 * (years[-1] - years[0] + 1):
+        return np.datetime64(f"{years[0]}-01") + np.arange(steps)
+    raise InputError(
+        f"{path} has {steps} bands and no dates, so its name must give them: pre_2018 for 12 bands, "
+        "pre_2015_2017 for 36, or pre_201807 for one."
+    )
 
 
 def days_in(stamps: np.ndarray) -> np.ndarray:

@@ -43,18 +43,30 @@ def attribute(owner: Any, name: str) -> str:
     return next((str(owner.getncattr(key)) for key in owner.ncattrs() if key.lower() == name), "")
 
 
+def open_whole(path: str | Path) -> netCDF4.Dataset:
+    """Open a netCDF file, refusing one that is cut short."""
+    try:
+        file = netCDF4.Dataset(path)
+    except OSError as error:
+        raise InputError(
+            f"{path} does not open as netCDF ({error.strerror}). It may be cut short, or be a login page "
+            "saved under the data's name. Download it again."
+        ) from error
+    # The classic format opens even so, and gives zeros for the part that is gone.
+    if file.disk_format == "NETCDF3" and Path(path).stat().st_size < sum(
+        variable.size * variable.dtype.itemsize for variable in file.variables.values()
+    ):
+        file.close()
+        raise InputError(f"{path} is cut short. Download it again.")
+    return file
+
+
 class Raster:
     """Reads only the cells in `box`, on ascending axes, with longitudes in the box's own range."""
 
     def __init__(self, path: str | Path, box: Box) -> None:
         self.path = path
-        try:
-            self.file = netCDF4.Dataset(path)
-        except OSError as error:
-            raise InputError(
-                f"{path} does not open as netCDF ({error.strerror}). It may be cut short, or be a login page "
-                "saved under the data's name. Download it again."
-            ) from error
+        self.file = open_whole(path)
         self.variables = self.file.variables
         lat, lon = self._coordinates("lat"), self._coordinates("lon")
         if np.abs(lat).max() > 90.001 or np.abs(lon).max() > 360.001:
@@ -92,10 +104,13 @@ class Raster:
                 f"{self.path}: time has the unit '{units}'. It needs one such as 'days since 2002-01-01'."
             ) from error
 
-    def read(self, name: str, steps: slice = slice(None)) -> np.ndarray:
-        """A variable as float32 (time, lat, lon), NaN where missing. A constant field has one time step."""
+    def require_overlap(self) -> None:
         if not (self.lat.size and self.lon.size):
             raise InputError(f"{self.path} covers {self.extent}, which misses the study's area.")
+
+    def read(self, name: str, steps: slice = slice(None)) -> np.ndarray:
+        """A variable as float32 (time, lat, lon), NaN where missing. A constant field has one time step."""
+        self.require_overlap()
         variable = self.variables[name]
         lat, lon = self.axis("lat").dimensions[0], self.axis("lon").dimensions[0]
         others = [dim for dim in variable.dimensions if dim not in (lat, lon)]
@@ -185,6 +200,6 @@ def require_cover(product: xr.Dataset, grid: xr.Dataset, path: str) -> None:
         reach = max(cell_size(cells), cell_size(grid[axis])) * 0.999
         if pixels[0] < cells[0] - reach or pixels[-1] > cells[-1] + reach:
             raise InputError(
-                f"{path} does not cover the region: its {axis} runs from {cells[0]:g} to {cells[-1]:g} there, "
-                f"the region's from {pixels[0]:g} to {pixels[-1]:g}. Give a wider cut, best with 7° to spare."
+                f"{path} does not cover the region: its {axis} runs from {cells[0]:g} to {cells[-1]:g}, "
+                f"the region's from {pixels[0]:g} to {pixels[-1]:g}. Cut it wider, best with 7° to spare."
             )

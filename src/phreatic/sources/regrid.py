@@ -1,4 +1,4 @@
-"""From a product's (time, lat, lon) cells to another grid. Missing cells, such as the sea, carry no weight."""
+"""From a product's (time, lat, lon) cells to another grid. Missing cells, as at sea, carry no weight."""
 
 import numpy as np
 import xarray as xr

@@ -1,0 +1,82 @@
+"""A raster's values at points, which are (n, 2) arrays of longitude and latitude."""
+
+from typing import Self
+
+import numpy as np
+
+from phreatic.errors import InputError
+from phreatic.sources.raster import Box, Raster
+from phreatic.sources.regrid import cell_size
+
+NO_DATA_BELOW = -9998  # Peng's -32768 and the usual -9999 are often left undeclared
+
+
+def box_around(points: np.ndarray) -> Box:
+    """With a degree to spare, which takes in the neighbours of the coarsest cells."""
+    lon = points[:, 0] - 360 * np.round((points[:, 0] - points[0, 0]) / 360)
+    return Box(lon.min() - 1, points[:, 1].min() - 1, lon.max() + 1, points[:, 1].max() + 1)
+
+
+class NearestCells:
+    """Each point's own cell or, where that is sea, the nearest of the eight around it that is not."""
+
+    def __init__(self, x_axis: np.ndarray, y_axis: np.ndarray, x: np.ndarray, y: np.ndarray) -> None:
+        (columns, east), (rows, north) = _three_nearest(x_axis, x), _three_nearest(y_axis, y)
+        distance = np.hypot(north[:, :, None], east[:, None, :]).reshape(-1, 9)
+        order = distance.argsort(axis=1, kind="stable")
+        self.rows = np.take_along_axis(rows, order // 3, axis=1)
+        self.columns = np.take_along_axis(columns, order % 3, axis=1)
+        self.is_covered = (east.min(axis=1) <= 0.501) & (north.min(axis=1) <= 0.501)
+
+    @classmethod
+    def in_degrees(cls, lon: np.ndarray, lat: np.ndarray, points: np.ndarray) -> Self:
+        return cls(lon, lat, points[:, 0] - 360 * np.round((points[:, 0] - lon.mean()) / 360), points[:, 1])
+
+    def sample(self, field: np.ndarray) -> np.ndarray:
+        """From (time, y, x) to (time, point)."""
+        values = field[:, self.rows, self.columns]
+        is_known = values > NO_DATA_BELOW
+        nearest = np.take_along_axis(values, is_known.argmax(axis=2)[..., None], axis=2)[..., 0]
+        return np.where(self.is_covered & is_known.any(axis=2), nearest, np.nan)
+
+
+def _three_nearest(axis: np.ndarray, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Indices on an ascending axis, and distances in cells."""
+    own = np.interp(positions, axis, np.arange(axis.size)).round().astype(int)
+    cells = np.clip(own[:, None] + [0, -1, 1], 0, axis.size - 1)
+    return cells, np.abs(axis[cells] - positions[:, None]) / cell_size(axis)
+
+
+def sample_netcdf(raster: Raster, name: str, points: np.ndarray) -> np.ndarray:
+    """Values shaped (time, point). A year at 1 km is gigabytes, so it is read a month at a time."""
+    raster.require_overlap()
+    cells = NearestCells.in_degrees(raster.lon, raster.lat, points)
+    steps = range(raster.axis("time").size)
+    return np.concatenate([cells.sample(raster.read(name, slice(step, step + 1))) for step in steps])
+
+
+def sample_geotiff(path: str, points: np.ndarray) -> tuple[np.ndarray, str, bool]:
+    """Values shaped (band, point), their stated unit, and whether the file stated a scale."""
+    import rasterio.warp  # slow to import, and netCDF does without
+
+    try:
+        file = rasterio.open(path)
+    except rasterio.errors.RasterioIOError as error:
+        raise InputError(f"{path} does not open as a GeoTIFF: {error}") from error
+    with file:
+        x, y = np.array(rasterio.warp.transform("EPSG:4326", file.crs or "EPSG:4326", *points.T))
+        if not file.crs or file.crs.is_geographic:
+            x -= 360 * np.round((x - (file.bounds.left + file.bounds.right) / 2) / 360)
+        columns, rows = ~file.transform * (x, y)
+        row_axis, column_axis = _cells_around(rows, file.height), _cells_around(columns, file.width)
+        cells = NearestCells(column_axis + 0.5, row_axis + 0.5, columns, rows)
+        window = (row_axis[0], row_axis[-1] + 1), (column_axis[0], column_axis[-1] + 1)
+        bands = (file.read([band], window=window, masked=True) for band in file.indexes)
+        values = np.concatenate([cells.sample(band.astype(np.float32).filled(np.nan)) for band in bands])
+        scales, offsets = np.array([file.scales, file.offsets])[..., None]
+        return values * scales + offsets, file.units[0] or "", file.scales[0] != 1
+
+
+def _cells_around(positions: np.ndarray, count: int) -> np.ndarray:
+    first, last = np.clip([positions.min() - 2, positions.max() + 2], 0, count - 1).astype(int)
+    return np.arange(first, last + 1)
