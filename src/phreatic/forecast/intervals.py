@@ -1,0 +1,64 @@
+"""90% intervals, calibrated on the validation errors.
+
+An error's expected size follows the well's usual change, its recent unrest, the size of the predicted
+change, and the model's record at that well.
+"""
+
+import numpy as np
+
+from phreatic.evaluation.intervals import LEVEL, half_width
+from phreatic.forecast.forecaster import Weights, rows_of
+from phreatic.forecast.panel import Panel
+
+# A well's own error size counts as much as the network's once it rests on this many weeks per week of horizon.
+PRIOR_WEEKS = 8
+# A record of this many readings has its error variance doubled, since its usual change is still a guess.
+SHORT_READINGS = 8
+
+
+def _design(panel: Panel, change: np.ndarray, at: slice | tuple) -> np.ndarray:
+    unrest = np.log(panel.unrest[at].clip(0.25, 4))[..., None]
+    return np.stack(np.broadcast_arrays(1.0, unrest, np.abs(change).clip(max=3)), axis=-1)
+
+
+def calibrate(panel: Panel, change: np.ndarray, targets: np.ndarray) -> Weights:
+    """From the changes predicted at the validation origins, and the true ones."""
+    design = _design(panel, change, slice(panel.periods.validation - 1, panel.periods.test - 1))
+    slopes, factors, bounds = [], [], []
+    for index, horizon in enumerate(panel.horizons):
+        errors, terms = targets[..., index] - change[..., index], design[:, :, index]
+        known = np.isfinite(errors)
+        sizes = np.abs(errors[known])
+        slope = np.linalg.lstsq(terms[known], np.log(sizes + 0.3 * sizes.mean() + 1e-6))[0]
+        errors = errors / np.exp(terms @ slope)
+        prior, count = PRIOR_WEEKS * horizon, known.sum(axis=0)
+        typical = np.abs(errors[known]).mean() + 1e-6
+        factor = (np.nansum(np.abs(errors), axis=0) + prior * typical) / (count + prior)
+        # A well without a record of errors lacks slopes of its own too, and counts among the hardest.
+        untried = np.quantile(factor[count > 0], 0.9)
+        factor = np.where(count > 0, factor, untried)
+        scores = (errors / factor)[known]
+        # Heads rise faster than they fall, so the interval leans upward.
+        lean = np.quantile(scores, [(1 - LEVEL) / 2, (1 + LEVEL) / 2]).mean()
+        width = half_width(scores - lean)
+        slopes.append(slope)
+        factors.append([*factor, untried])
+        bounds.append([min(lean - width, 0), max(lean + width, 0)])
+    return {
+        "wells": panel.wells,
+        "slopes": np.array(slopes),
+        "factors": np.array(factors).T,
+        "bounds": np.array(bounds).T,
+    }
+
+
+def heads_with_intervals(
+    calibration: Weights, panel: Panel, change: np.ndarray, at: slice | tuple
+) -> dict[str, np.ndarray]:
+    """`change` has all wells, then the horizons, as its last axes."""
+    size = np.exp((_design(panel, change, at) * calibration["slopes"]).sum(axis=-1))
+    size *= calibration["factors"][rows_of(calibration, panel.wells)]
+    size *= np.sqrt(1 + SHORT_READINGS / panel.readings[at].clip(1))[..., None]
+    lower, upper = (change + bound * size for bound in calibration["bounds"])
+    parts = {"head_m": change, "lower_m": lower, "upper_m": upper}
+    return {name: panel.to_heads_m(part, at) for name, part in parts.items()}
