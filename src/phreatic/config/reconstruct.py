@@ -8,6 +8,9 @@ from pydantic import AfterValidator, BeforeValidator, PositiveFloat
 from phreatic.config.base import OneOrMore, Section
 from phreatic.config.network import NETWORKS, Network
 
+BASELINES = ("climatology", "pooled_climatology", "regression")
+WELL_MODELS = ("pooled", *BASELINES)
+
 
 def _month(value: Any) -> str:
     # YAML turns an unquoted 2015.10 into the number 2015.1, which cannot be told from January.

@@ -1,0 +1,106 @@
+"""The selected model's levels with their intervals. Only training readings reach anything here."""
+
+import logging
+
+import numpy as np
+import xarray as xr
+
+from phreatic.interpolation.methods import interpolate
+from phreatic.reconstruct import uncertainty
+from phreatic.reconstruct.comparison import score_wells, years_from
+from phreatic.reconstruct.pixels import at_wells, centres, on_grid, well_pixels
+from phreatic.reconstruct.selection import members, select
+from phreatic.reconstruct.validation import IN_PIXELS, RETRIEVAL_TESTS, UNSEEN, common_ground, validate
+
+GRID, WELLS = ("time", "lat", "lon"), ("time", "well")
+
+log = logging.getLogger(__name__)
+
+
+def select_answer(
+    levels: dict[str, xr.Dataset], outputs: dict[str, xr.Dataset], fits: xr.Dataset
+) -> tuple[xr.Dataset, xr.Dataset]:
+    """The winner's estimates and intervals, and the validation's comparison of all candidates.
+
+    Both mappings go from `interpolation/model` to that model's files; see `validate` for `outputs`.
+    The answer's `candidate_m` holds every candidate's final estimates at the wells and in their pixels.
+    """
+    selected, comparison = select(validate(outputs, fits))
+    log.info("Selected %s", selected)
+    errors = uncertainty.hidden_errors(comparison.sel(candidate=selected, drop=True), fits)
+    errors["half_width_m"] = uncertainty.cross_fitted_half_widths(errors)
+    finals = {}
+    for candidate in comparison.candidate.values:
+        grid_m, wells_m = _final_estimates(candidate, levels, outputs, fits)
+        finals[candidate] = np.stack([wells_m, at_wells(grid_m, fits)])
+        if candidate == selected:
+            answer = _with_intervals(grid_m, wells_m, errors, fits)
+    coords = {
+        "candidate": list(finals),
+        "test": RETRIEVAL_TESTS,
+        "time": answer.time,
+        "well": fits.well.values,
+    }
+    answer["candidate_m"] = xr.DataArray(np.stack(list(finals.values())), coords)
+    comparison = common_ground(comparison).assign(half_width_m=errors["half_width_m"])
+    return answer.assign_attrs(selected=selected), comparison.reset_coords(drop=True)
+
+
+def _final_estimates(
+    candidate: str, levels: dict[str, xr.Dataset], outputs: dict[str, xr.Dataset], fits: xr.Dataset
+) -> tuple[xr.DataArray, np.ndarray]:
+    """A candidate's anomalies on the grid and at the wells. A network's at a well are its pixel's."""
+    grids = {name: levels[name]["level_anomaly"].compute() for name in members(candidate)}
+    wells = [
+        outputs[name]["at_well"].values if "at_well" in outputs[name] else at_wells(grid, fits)
+        for name, grid in grids.items()
+    ]
+    return xr.concat(grids.values(), "member").mean("member", skipna=False), np.mean(wells, axis=0)
+
+
+def _with_intervals(
+    grid_m: xr.DataArray, wells_m: np.ndarray, errors: xr.Dataset, fits: xr.Dataset
+) -> xr.Dataset:
+    """The anomalies with their 90% half widths, the slope's own uncertainty and a map of skill."""
+    model, mapped = uncertainty.calibrate(errors), grid_m.notnull().any("time")
+    read = fits["level_m"].notnull().any("well").values
+    years = years_from(fits.indexes["time"][read], grid_m.indexes["time"])
+    well_size_m, size_m, distance_km = uncertainty.error_sizes(fits["level_m"].values, fits, centres(mapped))
+
+    time = grid_m.indexes["time"]
+    elapsed_years = np.asarray(time.year + time.month / 12)
+    shared, gain_error = uncertainty.regional_errors(errors)
+    drift = model.slope_sd_m_per_year(size_m, np.ptp(elapsed_years))
+    response = gain_error * np.polyfit(elapsed_years, grid_m.values[:, mapped.values], 1)[0]
+
+    def slope_sd(drift_m_per_year: np.ndarray, scope: str) -> tuple:
+        attrs = {"units": "mm/month", "long_name": f"model's own standard deviation of the trend, {scope}"}
+        return ("lat", "lon"), on_grid(np.hypot(drift_m_per_year, response) * 1000 / 12, mapped), attrs
+
+    skill_attrs = {"units": "1", "long_name": "validation skill over climatology, cut off at -1"}
+    return xr.Dataset(
+        {
+            "level_anomaly": grid_m,
+            "half_width_m": (GRID, on_grid(model.half_width_m(size_m, distance_km, years), mapped)),
+            "well_anomaly_m": (WELLS, wells_m),
+            "well_half_width_m": (WELLS, model.half_width_m(well_size_m, None, years)),
+            "years": ("time", years),
+            "trend_model_sd": slope_sd(drift, "for one pixel"),
+            "trend_shared_sd": slope_sd(shared * drift, "the part that all pixels share"),
+            "skill": (
+                ("lat", "lon"),
+                on_grid(_skill(errors, fits, mapped, distance_km), mapped),
+                skill_attrs,
+            ),
+            "well_distance_km": fits["well_distance_km"].where(mapped),
+        }
+    )
+
+
+def _skill(errors: xr.Dataset, fits: xr.Dataset, mapped: xr.DataArray, distance_km: np.ndarray) -> np.ndarray:
+    """The skill at a pixel's own wells or, where it has none, at the hidden wells around it."""
+    skills = np.array(
+        [score_wells(errors.sel(test=test))["skill"].clip(lower=-1) for test in (IN_PIXELS, UNSEEN)]
+    )
+    (known, unseen), _ = interpolate("idw", skills, well_pixels(fits), centres(mapped))
+    return np.where(distance_km > 0, unseen, known)

@@ -1,0 +1,40 @@
+"""What every model must beat. Arrays are (time, well) on a continuous monthly axis."""
+
+import numpy as np
+
+from phreatic.evaluation.scores import mean_over_time
+
+
+def climatology(level_m: np.ndarray) -> np.ndarray:
+    """Each well's mean for the calendar month, interpolated round the year for months never read."""
+    means = np.stack([mean_over_time(level_m[month::12]) for month in range(12)])
+    patterns, pattern = np.unique(np.isfinite(means), axis=1, return_inverse=True)
+    for number, read in enumerate(patterns.T):
+        if read.any():
+            unit = np.eye(read.sum())
+            weights = np.stack(
+                [np.interp(range(12), np.flatnonzero(read), one, period=12) for one in unit], 1
+            )
+            means[:, pattern == number] = weights @ means[read][:, pattern == number]
+    return means[np.arange(len(level_m)) % 12]
+
+
+def regression(level_m: np.ndarray, storage_mm: np.ndarray) -> np.ndarray:
+    """Climatology plus each well's own least-squares slope on the departure of storage from its season."""
+    seasonal_m = climatology(level_m)
+    departure_mm = storage_mm - climatology(np.where(np.isfinite(level_m), storage_mm, np.nan))
+    sum_of_squares = np.nansum(np.where(np.isfinite(level_m), departure_mm**2, 0), axis=0)
+    slope = np.nansum((level_m - seasonal_m) * departure_mm, axis=0) / np.maximum(sum_of_squares, 1e-6)
+    return seasonal_m + slope * departure_mm
+
+
+def spread(level_m: np.ndarray) -> np.ndarray:
+    """Each well's standard deviation [m] about its seasonal cycle; a short record borrows from the rest."""
+    read = np.isfinite(level_m)
+    count = read.sum(axis=0)
+    freedom = count - sum(read[month::12].any(axis=0) for month in range(12))
+    total_m2 = np.maximum(mean_over_time((level_m - mean_over_time(level_m)) ** 2), 1e-6)
+    trust = np.maximum(count - 1, 0) / np.maximum(count, 1)
+    # Worth two readings: about 40% of a well's variance is not seasonal.
+    prior_m2 = 0.4 * total_m2**trust * np.nanmedian(total_m2) ** (1 - trust)
+    return np.sqrt((np.nansum((level_m - climatology(level_m)) ** 2, axis=0) + 2 * prior_m2) / (freedom + 2))

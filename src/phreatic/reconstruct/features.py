@@ -1,0 +1,58 @@
+"""The pooled model's regressors, as (time, well, term) on a continuous monthly axis."""
+
+import numpy as np
+
+MEMORY_MONTHS = (3, 12)
+HARMONICS = 3
+STORAGE = ("tws", "gws")
+SECULAR = 2.0
+
+
+def memory(values: np.ndarray, months: float) -> np.ndarray:
+    """An exponentially fading mean of the past, started as if the first year had always repeated."""
+    kept = np.exp(-1 / months)
+    faded = np.empty_like(values)
+    state = np.average(values[:12], axis=0, weights=kept ** np.arange(11, -1, -1))
+    for month, value in enumerate(values):
+        faded[month] = state = kept * state + (1 - kept) * value
+    return faded
+
+
+def responses(predictors: np.ndarray, names: list[str], fitted: slice) -> tuple[np.ndarray, list[str]]:
+    """The predictors and their memories, centred and scaled on the `fitted` months, and the terms' names.
+
+    Nothing after the last fitted month reaches a fitted month.
+    """
+    terms = {}
+    for name, value in zip(names, np.moveaxis(predictors, -1, 0), strict=True):
+        terms[name] = value
+        terms |= {f"{name}_memory_{months}": memory(value, months) for months in MEMORY_MONTHS}
+        if name in STORAGE:
+            # Recharge reaches a shallow well before GRACE's monthly mean shows all of it.
+            following = np.minimum(np.arange(len(value)) + 1, len(value) - 1)
+            following[fitted.stop - 1] = fitted.stop - 1
+            terms[f"{name}_next_month"] = value[following]
+    sizes = {name: _size(value[fitted]) for name, value in terms.items()}
+    for name in (name for name in names if name in STORAGE):
+        # Ice and deep aquifers put trends in GRACE that the wells need not share, so a trend has its own gain.
+        years = np.arange(len(predictors), dtype=np.float32) / 12
+        rate = np.polyfit(years[: fitted.stop], terms[name][: fitted.stop], 1)[0]
+        terms[f"{name}_trend"], sizes[f"{name}_trend"] = np.outer(years, rate), sizes[name] / SECULAR
+    scaled = np.empty((*predictors.shape[:2], len(terms)), dtype=np.float32)
+    for index, (name, value) in enumerate(terms.items()):
+        scaled[..., index] = (value - value[fitted].mean(axis=0)) / sizes[name]
+    return scaled, list(terms)
+
+
+def _size(value: np.ndarray) -> float:
+    """Standard deviation about the seasonal cycle: one for all wells, so that a quiet pixel stays quiet."""
+    departures = [value[month::12] - value[month::12].mean(axis=0) for month in range(min(12, len(value)))]
+    # The floor keeps a predictor that barely varies, or only with the season, from being blown up.
+    return float(max(np.concatenate(departures).std(), 0.05 * value.std(axis=0).mean(), 1e-3))
+
+
+def harmonics(months: int) -> tuple[np.ndarray, list[str]]:
+    """Sines and cosines of the season, as (time, term), with zero phase in the first month."""
+    angle = 2 * np.pi * np.arange(months) / 12
+    waves = {f"{f.__name__}_{k}": f(k * angle) for k in range(1, HARMONICS + 1) for f in (np.sin, np.cos)}
+    return np.column_stack(list(waves.values())), list(waves)

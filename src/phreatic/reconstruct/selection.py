@@ -1,0 +1,57 @@
+"""Which model, or blend of two, gives the published levels."""
+
+import numpy as np
+import xarray as xr
+
+from phreatic.evaluation.scores import skill
+from phreatic.reconstruct.validation import common_ground
+
+CLIMATOLOGIES = ("climatology", "pooled_climatology")
+# Validation is noisy, so the more elaborate candidate must win by this much skill.
+MARGIN = 0.02
+
+
+def members(candidate: str) -> list[str]:
+    """`kriging+idw/pooled+lstm` is the mean of `kriging/pooled` and `idw/lstm`."""
+    methods, models = (part.split("+") for part in candidate.split("/"))
+    return [f"{method}/{model}" for method, model in zip(methods, models, strict=True)]
+
+
+def is_climatology(candidate: str) -> bool:
+    return _model(candidate) in CLIMATOLOGIES
+
+
+def select(comparison: xr.Dataset) -> tuple[str, xr.Dataset]:
+    """The winner, and the comparison with the blend of the two best models added."""
+    merit = _merits(comparison)
+    ranked = sorted(merit, key=merit.__getitem__, reverse=True)
+    seasonal = next(filter(is_climatology, ranked))
+    best, *others = (candidate for candidate in ranked if not is_climatology(candidate))
+    if runner_up := next((other for other in others if _model(other) != _model(best)), None):
+        blend = "/".join(map("+".join, zip(best.split("/"), runner_up.split("/"), strict=True)))
+        estimate_m = comparison["estimate_m"]
+        mean_m = estimate_m.sel(candidate=[best, runner_up]).mean("candidate", skipna=False)
+        estimate_m = xr.concat([estimate_m, mean_m.expand_dims(candidate=[blend])], "candidate")
+        comparison = comparison.drop_dims("candidate").assign(estimate_m=estimate_m)
+        merit = _merits(comparison)
+        best = blend if merit[blend] > merit[best] + MARGIN else best
+    return best if merit[best] > merit[seasonal] + MARGIN else seasonal, comparison
+
+
+def _model(candidate: str) -> str:
+    return candidate.partition("/")[2]
+
+
+def _merits(comparison: xr.Dataset) -> dict[str, float]:
+    """Median skill over wells, averaged over the tests by their numbers of wells."""
+    observed_m, climatology_m = comparison["observed_m"].values, comparison["climatology_m"].values
+    merit = {}
+    for candidate, tests in zip(
+        comparison.candidate.values, common_ground(comparison)["estimate_m"].values, strict=True
+    ):
+        skills = [skill(estimate_m, observed_m, climatology_m) for estimate_m in tests]
+        skills = [wells[np.isfinite(wells)] for wells in skills if np.isfinite(wells).any()]
+        merit[str(candidate)] = sum(len(wells) * np.median(wells) for wells in skills) / max(
+            sum(map(len, skills)), 1
+        )
+    return merit
