@@ -5,6 +5,7 @@ if study.wells:
         input:
             sites=study.wells.sites or [],
             levels=study.wells.levels,
+            region="results/region.geojson" if study.region else [],
         output:
             sites="results/wells/sites.csv",
             readings="results/work/readings.parquet",
@@ -16,7 +17,7 @@ if study.wells:
         conda:
             ENVIRONMENT
         resources:
-            mem_mb=2000,
+            mem_mb=lambda wildcards, input: 1000 + 6 * int(input.size_mb),
             runtime=10,
         params:
             layout=study.wells.layout,
@@ -39,7 +40,7 @@ if study.wells:
         conda:
             ENVIRONMENT
         resources:
-            mem_mb=2000,
+            mem_mb=lambda wildcards, input: 2000 + 20 * int(input.size_mb),
             runtime=10,
         params:
             training=study.reconstruct and study.reconstruct.training,
@@ -64,7 +65,7 @@ if study.wells:
         conda:
             ENVIRONMENT
         resources:
-            mem_mb=2000,
+            mem_mb=lambda wildcards, input: 2000 + 20 * int(input.size_mb),
             runtime=10,
         params:
             screen=study.wells.screen,
@@ -78,6 +79,7 @@ if study.wells:
             readings="results/work/readings.parquet",
             read="results/work/decisions/read.parquet",
             screened=expand("results/work/decisions/{job}.parquet", job=study.screenings),
+            mapped=["results/work/monthly.nc", "results/region.nc"] if study.reconstruct else [],
         output:
             readings="results/wells/readings.csv",
             quality="results/wells/quality.csv",
@@ -88,9 +90,10 @@ if study.wells:
         conda:
             ENVIRONMENT
         resources:
-            mem_mb=2000,
+            mem_mb=lambda wildcards, input: 2000 + 20 * int(input.size_mb),
             runtime=10,
         params:
+            training=study.reconstruct and study.reconstruct.training,
             synthetic=study.synthetic,
             code=fingerprint("tabulate_readings"),
         script:

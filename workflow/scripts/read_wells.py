@@ -1,9 +1,11 @@
 from phreatic.wells.read import read_wells
+from phreatic.wells.sites import layer_bounds
 
 from job import Job
 
-job = Job(snakemake)
-sites, readings, decisions = read_wells(snakemake.input.levels, snakemake.input.sites, **snakemake.params.layout)
-job.save(sites, snakemake.output.sites)
-job.save(readings, snakemake.output.readings)
-job.save(decisions, snakemake.output.decisions)
+job, given = Job(snakemake), snakemake.input
+region = layer_bounds(given.region) if given.region else None
+wells = read_wells(given.levels, given.sites, region=region, **snakemake.params.layout)
+job.save(wells.sites, snakemake.output.sites)
+job.save(wells.readings, snakemake.output.readings)
+job.save(wells.decisions, snakemake.output.decisions)

@@ -44,7 +44,9 @@ def _daily_means(readings: pd.DataFrame, sites: pd.DataFrame) -> pd.DataFrame:
     """Days weigh alike, so that an hourly pumping test does not outvote the rest of its month."""
     ids = readings["well_id"].astype("category").cat
     well = pd.Index(sites["well_id"]).get_indexer(ids.categories)[ids.codes]
-    table = pd.DataFrame({"well": well, "day": readings["date"].dt.floor("D"), "level_m": readings["level_m"]})
+    table = pd.DataFrame(
+        {"well": well, "day": readings["date"].dt.floor("D"), "level_m": readings["level_m"]}
+    )
     return table[well >= 0].groupby(["well", "day"], as_index=False).mean()
 
 

@@ -1,0 +1,119 @@
+"""Cells of text as ids, numbers and angles. Each distinct spelling is worked out once."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from phreatic.errors import InputError
+from phreatic.wells.sheets import Sheet, listed
+
+_SENTINELS = [-999, -999.9, -999.99, -999.999, -9999, -9999.9, -9999.99, -99999, -999999, -32767, -32768]
+_ANGLE = (
+    r"""(?i)^([-NSEW]?) ?(\d+(?:[.,]\d+)?) ?[°º]? ?(?:(\d+(?:[.,]\d+)?) ?['′’] ?)?"""
+    r"""(?:(\d+(?:[.,]\d+)?) ?(?:["”]|['′’]{2}))? ?([NSEW]?)$"""
+)
+
+
+def distinct(cells: pd.Series, form: str = "NFKC") -> tuple[np.ndarray, pd.Series]:
+    """Each cell's position among the distinct spellings, and those tidied. The last stands for no value."""
+    coded = cells.astype("category").cat
+    text = pd.concat([pd.Series(coded.categories, dtype="str"), pd.Series([""])], ignore_index=True)
+    if not text.str.isascii().all():
+        text = text.str.normalize(form).str.replace("[\u200b\ufeff]", "", regex=True)  # type: ignore[arg-type]
+    return coded.codes.to_numpy(), text.str.strip().str.strip('\0"').str.strip()
+
+
+def parse_ids(cells: pd.Series) -> pd.Series:
+    """Ids stay text, leading zeros included. Only spaces round them go."""
+    codes, text = distinct(cells, "NFC")
+    merged = pd.Categorical(text.replace("", None))
+    return pd.Series(pd.Categorical.from_codes(merged.codes[codes], dtype=merged.dtype), cells.index)
+
+
+def match_ids(ids: pd.Index, known: pd.Index) -> np.ndarray:
+    """The position of each id among the `known`, or -1. Letter case counts only where it tells two apart."""
+    folded = pd.Series(np.arange(len(known)), known.str.casefold())
+    loose = folded[~folded.index.duplicated(keep=False)].reindex(ids.str.casefold(), fill_value=-1)
+    exact = known.get_indexer(ids)
+    return np.where(exact >= 0, exact, loose)
+
+
+def parse_numbers(cells: pd.Series, sheet: Sheet, unit: str = "") -> tuple[np.ndarray, np.ndarray]:
+    """The values, NaN where missing, and which cells hold digits that make no number."""
+    try:
+        if sheet.layout.decimal == "," or isinstance(cells.dtype, pd.CategoricalDtype):
+            raise pa.ArrowInvalid
+        values = pa.array(cells).cast(pa.float64()).to_numpy(zero_copy_only=False)
+        unreadable = np.zeros(len(cells), bool)
+    except pa.ArrowInvalid:
+        codes, text = distinct(cells)
+        text = text.str.replace("[−–]", "-", regex=True).str.removesuffix(unit).str.strip()
+        values = _spelled_numbers(text, sheet, lambda which: cells.index[which[codes]])
+        unreadable = np.isnan(values) & text.str.contains(r"^[^#]*\d").to_numpy()
+        values, unreadable = values[codes], unreadable[codes]
+    missing = np.isin(values, [*_SENTINELS, *sheet.layout.missing]) | (np.abs(values) > 1e15)
+    return np.where(missing, np.nan, values), unreadable
+
+
+def parse_coordinates(cells: pd.Series, sheet: Sheet) -> tuple[np.ndarray, np.ndarray]:
+    """As `parse_numbers`, also taking degrees, minutes, seconds and a hemisphere."""
+    values, unreadable = parse_numbers(cells, sheet)
+    if unreadable.any():
+        codes, text = distinct(cells[unreadable])
+        parts = text.str.extract(_ANGLE)
+        sizes = parts[[1, 2, 3]].apply(lambda part: part.str.replace(",", ".")).astype(float)
+        angle = sizes[1] + sizes[2].fillna(0) / 60 + sizes[3].fillna(0) / 3600
+        values[unreadable] = angle.mask((parts[0] + parts[4]).str.contains("[-SWsw]"), -angle).to_numpy()[
+            codes
+        ]
+    return values, unreadable & np.isnan(values)
+
+
+def refuse_if_common(bad: np.ndarray, cells: pd.Series, sheet: Sheet, problem: str, remedy: str) -> None:
+    """A stray bad cell is set aside; many mean that the column is misunderstood."""
+    count = np.count_nonzero(bad)
+    if count > max(3, len(bad) / 100) or 0 < count == cells.count():
+        rows = cells[bad].iloc[:6]
+        examples = f" ({listed(map(repr, rows.dropna().unique()), 3)})" if rows.count() else ""
+        raise InputError(f"{sheet.place}, rows {listed(rows.index)}: {count:,} {problem}{examples}. {remedy}")
+
+
+def _spelled_numbers(text: pd.Series, sheet: Sheet, rows_of: Callable[[np.ndarray], pd.Index]) -> np.ndarray:
+    point, comma = _with_mark(text, ".", ","), _with_mark(text, ",", ".")
+    either = (np.abs(point - comma) > 0).astype(bool)  # such as 1,234 and 1.234
+    values = np.where(np.isnan(point), comma, point)
+    if not either.any():
+        return values
+    # The other cells of the column show which mark it uses.
+    shown = {
+        mark
+        for mark, own, other in ((".", point, comma), (",", comma, point))
+        if (np.isnan(other) & ~np.isnan(own)).any()
+    }
+    has_comma = text.str.contains(",", regex=False).to_numpy()
+    if sheet.layout.decimal and sheet.separator:
+        mark = sheet.layout.decimal
+    elif len(shown) == 1:
+        mark = shown.pop()
+    elif not has_comma[either].any():
+        mark = "."
+    elif sheet.layout.decimal or sheet.separator == ";":
+        return np.where(either & has_comma & (sheet.layout.decimal != "."), comma, values)
+    else:
+        raise InputError(
+            f"{sheet.place}, rows {listed(rows_of(either))}: the comma in {text[either & has_comma].iloc[0]} "
+            f'may mark decimals or thousands. Set {sheet.layout.section}.decimal to "," or ".".'
+        )
+    return np.where(either & (mark == ","), comma, values)
+
+
+def _with_mark(text: pd.Series, decimal: str, thousands: str) -> np.ndarray:
+    grouping = f"[{thousands} '’]"
+    whole = rf"(\d+|[1-9]\d{{0,2}}({grouping}\d{{3}})+)"
+    valid = text.str.fullmatch(rf"[-+]?({whole}([{decimal}]\d*)?|[{decimal}]\d+)([eE][-+]?\d+)?")
+    digits = text[valid].str.replace(grouping, "", regex=True).str.replace(decimal, ".")
+    values = np.full(len(text), np.nan)
+    values[valid] = pa.array(digits).cast(pa.float64()).to_numpy(zero_copy_only=False)
+    return values

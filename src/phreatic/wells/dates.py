@@ -1,0 +1,137 @@
+"""Dates as people and spreadsheets spell them. An ambiguous order is never guessed."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from phreatic.errors import InputError
+from phreatic.wells.cells import distinct, refuse_if_common
+from phreatic.wells.sheets import Sheet, listed
+
+# A time zone is dropped: a reading belongs to the day on the local clock.
+_CLOCK = r"(?i)[T ,]*(\d\d?):(\d\d)(?::(\d\d)(?:[.,]\d+)?)? ?([AP]M)? ?(?:[A-Z]{1,4}|[-+]\d\d(?::?\d\d)?)?$"
+_DAYS = ("%Y %m %d", "%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y", "%b %d %y")
+_MONTHS = ("%Y %m", "%m %Y", "%b %Y", "%Y %b", "%b %y")
+_SPREADSHEET_EPOCH = np.datetime64("1899-12-30", "s")
+_NEVER = np.datetime64("NaT", "s")
+
+
+class Dates(NamedTuple):
+    values: np.ndarray
+    """To the second; the 15th where only the month is given; NaT where there is no date."""
+    year_only: np.ndarray
+    unreadable: np.ndarray
+
+
+def sheet_dates(sheet: Sheet) -> Dates:
+    """From the date column and any time column, or from columns of year, month and day."""
+    cells = sheet["date"]
+    if "year" in sheet.roles and sheet.roles.get("month") == sheet.roles["date"]:
+        parts = [
+            sheet[part].astype("str").fillna("") for part in ("year", "month", "day") if part in sheet.roles
+        ]
+        if parts[1].str.len().max() < 4 or not parts[1].str.contains(r"\d").any():
+            cells = sum((" " + part for part in parts[1:]), parts[0])
+    dates = parse_dates(cells, sheet)
+    remedy = f'Correct them, or set {sheet.layout.section}.date_format, such as "%d/%m/%Y".'
+    refuse_if_common(dates.unreadable, cells, sheet, "dates cannot be read", remedy)
+    if sheet.roles.get("time", sheet.roles["date"]) != sheet.roles["date"]:
+        codes, text = distinct(sheet["time"])
+        midnight = dates.values == dates.values.astype("M8[D]")
+        return dates._replace(values=dates.values + _clock(text)[codes] * midnight)
+    return dates
+
+
+def parse_dates(cells: pd.Series, sheet: Sheet) -> Dates:
+    codes, text = distinct(cells)
+    values = np.full(len(text), _NEVER)
+
+    # Year first with dashes means one thing, whatever format is configured.
+    iso = text.str.match(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d)?)?$").to_numpy()
+    values[iso] = _read(text[iso], "ISO8601")
+    if date_format := sheet.layout.date_format:
+        rest = ~text.str.match(r"\d{4}-\d\d-\d\d").to_numpy()
+        shift = np.timedelta64(0 if any(day in date_format for day in ("%d", "%j")) else 14, "D")
+        values[rest] = _read(text[rest], date_format) + shift
+    if (rest := np.isnat(values) & (text != "").to_numpy()).any():
+        days, spelled = pd.factorize(text[rest].str.replace(_CLOCK, "", regex=True))
+        rows = cells.index[rest[codes]]
+        values[rest] = _days(pd.Series(spelled), sheet, rows)[days] + _clock(text[rest])
+    if date_format and "%y" in date_format:
+        values[~iso] = _in_the_past(values[~iso])
+
+    values[(values < np.datetime64("1800")) | (values >= np.datetime64("2200"))] = _NEVER
+    year_only = np.isnat(values) & text.str.fullmatch(r"(18|19|20)\d\d").to_numpy()
+    unreadable = np.isnat(values) & ~year_only & text.str.contains(r"\d").to_numpy()
+    return Dates(values[codes], year_only[codes], unreadable[codes])
+
+
+def _read(text: pd.Series, date_format: str) -> np.ndarray:
+    return pd.to_datetime(text, format=date_format, errors="coerce", utc=True).to_numpy("M8[s]").copy()
+
+
+def _in_the_past(values: np.ndarray) -> np.ndarray:
+    """A two-digit year of 65 is 1965."""
+    earlier = (pd.DatetimeIndex(values) - pd.DateOffset(years=100)).to_numpy("M8[s]")
+    return np.where(values > np.datetime64("today") + 366, earlier, values)
+
+
+def _clock(text: pd.Series) -> np.ndarray:
+    codes, clocks = pd.factorize(text.str.replace(r"^.*?(\d\d?:\d\d.*)?$", r"\1", regex=True))
+    parts = pd.Series(clocks).str.extract(_CLOCK)
+    hour, minute, second = parts[[0, 1, 2]].astype(float).fillna(0).to_numpy().T
+    hour = np.where(parts[3].isna(), hour, hour % 12 + 12 * (parts[3].str.upper() == "PM"))
+    return (3600 * hour + 60 * minute + second).astype("m8[s]")[codes]
+
+
+def _days(text: pd.Series, sheet: Sheet, rows: pd.Index) -> np.ndarray:
+    words = (
+        text.str.replace(r"^(\d{4})(\d\d)(\d\d)?(\d{4}|\d{6})?$", r"\1 \2 \3", regex=True)
+        .str.replace(r"(?i)(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*", r" \1 ", regex=True)
+        .str.replace(r"[-/., 年月日년월일]+", " ", regex=True)
+        .str.strip()
+    )
+    values = np.full(len(text), _NEVER)
+    serial = text.str.fullmatch(r"\d{5}(\.\d+)?").to_numpy()
+    values[serial] = _SPREADSHEET_EPOCH + (text[serial].astype(float) * 86400).round().to_numpy().astype(
+        "m8[s]"
+    )
+
+    unordered = words.str.fullmatch(r"\d\d? \d\d? (\d\d|\d{4})").to_numpy()
+    if unordered.any():
+        values[unordered] = _in_order(words[unordered], text[unordered], sheet, rows)
+    for spelling in (*_DAYS, *_MONTHS):
+        if (rest := np.isnat(values) & ~unordered).any():
+            read = _read(words[rest], spelling) + np.timedelta64(14 * (spelling in _MONTHS), "D")
+            values[rest] = _in_the_past(read) if "%y" in spelling else read
+    return values
+
+
+def _in_order(words: pd.Series, text: pd.Series, sheet: Sheet, rows: pd.Index) -> np.ndarray:
+    """Dates of three numbers, in the configured order or else in the only one that fits them all."""
+    given = (sheet.layout.date_format or "").lower()
+    orders = ["dmy", "mdy", "ymd"] if words.str.fullmatch(r"\d\d \d\d \d\d").all() else ["dmy", "mdy"]
+    if all(f"%{part}" in given for part in "dmy"):
+        stated = "".join(sorted("dmy", key=lambda part: given.index(f"%{part}")))
+        orders = [stated] if stated in orders else orders
+    readings = []
+    for order in orders:
+        spelling = " ".join(f"%{part}" for part in order)
+        full = _read(words, spelling.replace("y", "Y"))
+        readings.append(np.where(words.str.contains(r"\d{4}"), full, _in_the_past(_read(words, spelling))))
+
+    possible = ~np.isnat(readings).all(axis=0)
+    fitting = [values for values in readings if not np.isnat(values[possible]).any()]
+    # Nobody writes the month first with dots.
+    dotted = text.str.fullmatch(r"\d\d?\. ?\d\d?\. ?\d{4}").all()
+    if fitting and (dotted or all((values == fitting[0])[possible].all() for values in fitting)):
+        return fitting[0]
+    if fitting:
+        cause, remedy = "are ambiguous: the order of day and month cannot be told", "Set"
+    else:
+        cause, remedy = "put the day first in some rows and the month in others", "Correct them, or set"
+    raise InputError(
+        f"{sheet.place}, rows {listed(rows)}: dates such as {listed(text, 2)} {cause}. {remedy} "
+        f'{sheet.layout.section}.date_format to "%d/%m/%Y" (day first) or "%m/%d/%Y" (month first).'
+    )

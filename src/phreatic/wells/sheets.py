@@ -1,0 +1,239 @@
+"""A user's text file or workbook as a table of text, from its header down."""
+
+import csv
+import logging
+import re
+import unicodedata
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+from python_calamine import CalamineError, CalamineWorkbook
+
+from phreatic.errors import InputError
+
+logger = logging.getLogger(__name__)
+
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+MAX_TEXT_MB, MAX_WORKBOOK_MB = 1000, 50
+_HEADER_WITHIN_ROWS = 2000  # an RDB file lists every site above its header
+# Columns of few distinct values, which take far less memory as categories.
+_REPETITIVE = ("well_id", "date", "time", "lon", "lat", "elevation", "aquifer", "parameter")
+
+Names = Mapping[str, Sequence[str]]
+"""Each role that a column can play, with the headings that it may have, the likeliest first."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What cannot be told from a file itself. Messages name these settings under `section`."""
+
+    section: str = "wells"
+    date_format: str | None = None
+    decimal: str | None = None
+    missing: Sequence[float] = ()
+    encoding: str = "utf-8"
+
+
+@dataclass
+class Sheet:
+    place: str
+    """The file, and the sheet where a workbook has several."""
+    name: str
+    header: list[str]
+    above: list[str]
+    """The row over the header, which can hold a date for each column."""
+    roles: dict[str, int]
+    cells: pd.DataFrame
+    """Text, labelled by column position and by the row number that a spreadsheet shows."""
+    layout: Layout
+    separator: str | None = None
+
+    def __getitem__(self, role: str) -> pd.Series:
+        return self.cells[self.roles[role]]
+
+    def lacks(self, role: str) -> InputError:
+        return InputError(
+            f"{self.place} has no {role} column; its columns are {listed(filter(None, self.header), 20)}. "
+            f"Name the right one in {self.layout.section}.columns, as in {{{role}: ...}}."
+        )
+
+
+def listed(items: Any, most: int = 5) -> str:
+    first = [str(item)[:200] for item in islice(items, most + 1)]
+    return ", ".join(first[:most]) + (", ..." if len(first) > most else "")
+
+
+def plain(text: str) -> str:
+    """`text` without the case, spacing and punctuation in which two spellings of a name differ."""
+    # A colon stays: it marks "Date:" as a label above the table, not as a heading.
+    return re.sub(r"[^\w:]|_", "", unicodedata.normalize("NFKC", text).casefold())
+
+
+def read_sheets(paths: Sequence[str | Path], names: Names, layout: Layout) -> Iterator[Sheet]:
+    """One sheet per text file, and one per worksheet that has any of the `names`."""
+    for path in map(Path, paths):
+        is_workbook = path.suffix.lower() in WORKBOOKS
+        limit_mb = MAX_WORKBOOK_MB if is_workbook else MAX_TEXT_MB
+        try:
+            if path.stat().st_size > limit_mb * 1e6:
+                raise InputError(f"{path} is over the limit of {limit_mb} MB. Export fewer wells or years.")
+            yield from _worksheets(path, names, layout) if is_workbook else [_text(path, names, layout)]
+        except UnicodeError:
+            raise InputError(
+                f"{path} is not {layout.encoding} text. Save it as CSV UTF-8, or set "
+                f"{layout.section}.encoding (such as cp1252, gb18030 or utf-16)."
+            ) from None
+        except (OSError, CalamineError, csv.Error, pd.errors.ParserError) as error:
+            raise InputError(
+                f"{path} cannot be read as a table: {str(error).strip()}. Mend it, or export it again."
+            ) from None
+
+
+def sheet_from_rows(rows: list[list[Any]], place: str, name: str, names: Names, layout: Layout) -> Sheet:
+    text = [[_as_text(cell) for cell in row] for row in rows]
+    _, top = _find_header(text[:_HEADER_WITHIN_ROWS], names)
+    cells = pd.DataFrame(text[top + 1 :], columns=range(len(text[top])), dtype="str").replace("", None)
+    return _sheet(place, name, text[: top + 1], cells, names, layout)
+
+
+def sheets_with(sheets: Sequence[Sheet], roles: Collection[str]) -> list[Sheet]:
+    """The sheets of one file that have all `roles`: a workbook also holds notes and other tables."""
+    fitting = [sheet for sheet in sheets if sheet.roles.keys() >= set(roles)]
+    if not fitting:
+        nearest = max(sheets, key=lambda sheet: len(sheet.roles))
+        raise nearest.lacks(next(role for role in roles if role not in nearest.roles))
+    return fitting
+
+
+def _as_text(cell: Any) -> str:
+    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell).strip()
+
+
+def _roles(header: Sequence[str], names: Names) -> dict[str, int]:
+    headings: dict[str, int] = {}
+    for spelling in (header, [re.sub(r"[(\[].*", "", cell, flags=re.S) for cell in header]):
+        for position, cell in enumerate(spelling):
+            headings.setdefault(plain(cell), position)
+    headings.pop("", None)
+    roles: dict[str, int] = {}
+    for role, spellings in names.items():
+        found = (headings[key] for key in map(plain, spellings) if key in headings)
+        if (position := next(found, -1)) >= 0:
+            roles[role] = position
+    return roles
+
+
+def _find_header(rows: Sequence[Sequence[str]], names: Names) -> tuple[tuple[int, int], int]:
+    """The first row with the most known headings, and how well it fits."""
+    known = {plain(spelling) for spellings in names.values() for spelling in spellings}
+    best, top, since = (0, 0), 0, 0
+    for number, row in enumerate(rows):
+        if not row or row[0].startswith("# "):
+            continue
+        keys = {plain(spelling) for cell in row for spelling in (cell, re.split(r"[(\[]", cell)[0])}
+        if (fit := (len(known & keys), sum(map(bool, row)))) > best:
+            best, top, since = fit, number, 0
+        if (since := since + 1) > (3 if best[0] > 1 else 100):
+            break
+    return best, top
+
+
+def _sheet(
+    place: str, name: str, head: list[list[str]], cells: pd.DataFrame, names: Names, layout: Layout
+) -> Sheet:
+    header = [cell.strip() for cell in head[-1]]
+    roles = _roles(header, names)
+    for role, position in roles.items():
+        if "date" in roles and "level" in names and role == "level" and header.count(header[position]) > 1:
+            raise InputError(f"{place} has several columns named {header[position]}. Rename all but one.")
+    cells.index = pd.RangeIndex(len(cells)) + len(head) + 1
+    if len(cells) and cells.iloc[0].astype("str").str.fullmatch(r"\d+[sdn]").all():  # RDB's column widths
+        cells = cells.iloc[1:]
+    if not (filled := cells.notna().any(axis=1)).all():
+        cells = cells[filled]
+    return Sheet(place, name, header, head[-2] if len(head) > 1 else [], roles, cells, layout)
+
+
+def _worksheets(path: Path, names: Names, layout: Layout) -> list[Sheet]:
+    # Opened as bytes, since agencies hand out xlsx files named .xls.
+    with path.open("rb") as file:
+        book = CalamineWorkbook.from_filelike(file)
+    tables = {name: book.get_sheet_by_name(name).to_python(False) for name in book.sheet_names}
+    tables = {name: rows for name, rows in tables.items() if rows}
+    if not tables:
+        raise InputError(f"{path} is empty. Export it again.")
+    if len(tables) == 1:
+        return [sheet_from_rows(*tables.values(), str(path), path.stem, names, layout)]  # type: ignore[call-arg]
+    return [
+        sheet_from_rows(rows, f"{path} (sheet {name})", name, names, layout) for name, rows in tables.items()
+    ]
+
+
+def _text(path: Path, names: Names, layout: Layout) -> Sheet:
+    encoding = "utf-8-sig" if plain(layout.encoding) == "utf8" else layout.encoding
+    with path.open(encoding=encoding, newline="") as file:
+        lines = list(islice(file, _HEADER_WITHIN_ROWS))
+    if not "".join(lines).strip():
+        raise InputError(f"{path} is empty. Export it again.")
+
+    def rows(separator: str) -> Any:
+        return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+    # The separator is the one that makes the best header.
+    fits = {separator: _find_header(rows(separator), names) for separator in ",;\t|"}
+    separator = max(fits, key=lambda separator: fits[separator][0])
+    reader = rows(separator)
+    head = list(islice(reader, fits[separator][1] + 1))
+    roles = _roles(head[-1], names)
+    repetitive = {roles[role] for role in _REPETITIVE if role in roles}
+    kinds = ["category" if position in repetitive else "str" for position in range(len(head[-1]))]
+    try:
+        cells = _regular_rows(path, layout.encoding, separator, reader.line_num, kinds)
+    except pa.ArrowInvalid:
+        cells = _ragged_rows(path, encoding, separator, len(head), kinds)
+    sheet = _sheet(str(path), path.stem, head, cells, names, layout)
+    sheet.separator = separator
+    return sheet
+
+
+def _regular_rows(path: Path, encoding: str, separator: str, skip: int, kinds: list[str]) -> pd.DataFrame:
+    types = {"category": pa.dictionary(pa.int32(), pa.string()), "str": pa.large_string()}
+    columns = {str(position): types[kind] for position, kind in enumerate(kinds)}
+    table = pyarrow.csv.read_csv(
+        path,
+        pyarrow.csv.ReadOptions(
+            use_threads=False, block_size=2**23, skip_rows=skip, column_names=list(columns), encoding=encoding
+        ),
+        pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True, ignore_empty_lines=False),
+        pyarrow.csv.ConvertOptions(column_types=columns, null_values=["", " "], strings_can_be_null=True),
+    )
+    return table.to_pandas(self_destruct=True).rename(columns=int)
+
+
+def _ragged_rows(path: Path, encoding: str, separator: str, skip: int, kinds: list[str]) -> pd.DataFrame:
+    """Slower, but takes short rows, such as a footer, and a separator at the end of each row."""
+    cells = pd.read_csv(
+        path,
+        sep=separator,
+        encoding=encoding,
+        skiprows=skip,
+        names=range(len(kinds) + 1),
+        dtype="category",
+        skipinitialspace=True,
+        skip_blank_lines=False,
+        keep_default_na=False,
+        na_values=[""],
+    )
+    overflow = cells.pop(len(kinds)).notna().to_numpy() | (not isinstance(cells.index, pd.RangeIndex))
+    if overflow.any():
+        raise InputError(
+            f"{path}, rows {listed(overflow.nonzero()[0] + skip + 1)}: more cells than the header has. "
+            f"Put quotes round any value that contains {separator!r}."
+        )
+    return cells

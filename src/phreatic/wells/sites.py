@@ -1,0 +1,212 @@
+"""Where the wells are: one row per well, in degrees and metres."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from phreatic.errors import InputError
+from phreatic.wells.cells import parse_coordinates, parse_ids, parse_numbers, refuse_if_common
+from phreatic.wells.decisions import decide, stack
+from phreatic.wells.sheets import Layout, Names, Sheet, listed, read_sheets, sheet_from_rows, sheets_with
+from phreatic.wells.units import METRES, stated_unit
+
+logger = logging.getLogger(__name__)
+
+Bounds = tuple[float, float, float, float]
+"""West, south, east and north in degrees."""
+
+_GIS = (".geojson", ".json", ".gpkg", ".shp", ".zip", ".kml", ".gml", ".fgb")
+_SAME_PLACE_DEGREES = 0.001  # about 100 m, which rounding and a new survey stay within
+
+
+def read_sites(
+    paths: Sequence[str | Path], names: Names, layout: Layout, crs: str | None, elevation_unit: str | None
+) -> pd.DataFrame:
+    tables = []
+    for path in map(Path, paths):
+        if path.suffix.lower() in _GIS:
+            sheets, own_crs = _read_points(path, names, layout)
+        else:
+            sheets, own_crs = list(read_sheets([path], names, layout)), None
+        for sheet in sheets_with(sheets, ["well_id", "lon", "lat"]):
+            tables.append(sheet_sites(sheet, own_crs or crs, elevation_unit))
+    return pd.concat(tables, ignore_index=True)
+
+
+def sheet_sites(sheet: Sheet, crs: str | None, elevation_unit: str | None) -> pd.DataFrame:
+    """The sheet's distinct sites. `other_lon` and `other_lat` are where swapped columns would put them."""
+    roles = [role for role in ("well_id", "lon", "lat", "elevation", "aquifer") if role in sheet.roles]
+    cells = pd.DataFrame({role: sheet[role] for role in roles}).drop_duplicates()
+    # Read as one column, since a northing of 5.285.228 shows what an easting of 486.704 means.
+    both = pd.concat([cells["lon"].astype("str"), cells["lat"].astype("str")]).astype("category")
+    values, unreadable = parse_coordinates(both, sheet)
+    refuse_if_common(unreadable, both, sheet, "coordinates cannot be read", "Write them as numbers.")
+    x, y = values.reshape(2, -1)
+    x[(x == 0) & (y == 0)] = np.nan  # a database's way to say unknown
+
+    sites = pd.DataFrame({"well_id": parse_ids(cells["well_id"]).astype("str")})
+    sites["lon"], sites["lat"], sites["other_lon"], sites["other_lat"] = _to_degrees(x, y, crs, sheet)
+    sites["elevation_m"] = (
+        _elevations_m(cells["elevation"], sheet, elevation_unit) if "elevation" in cells else np.nan
+    )
+    sites["aquifer"] = parse_ids(cells.get("aquifer", pd.Series(None, cells.index, "str"))).astype("str")
+    return sites.assign(file=sheet.place, row=cells.index)
+
+
+def one_row_per_well(sites: pd.DataFrame) -> pd.DataFrame:
+    wells = sites.assign(aquifer=sites["aquifer"].str.casefold()).groupby("well_id")
+    spread = (wells[["lon", "lat"]].max() - wells[["lon", "lat"]].min()).max(axis=1)
+    for clash, where in (
+        (spread > _SAME_PLACE_DEGREES, "at two places"),
+        (wells["aquifer"].nunique() > 1, "in two aquifers"),
+    ):
+        if clash.any():
+            rows = sites[sites["well_id"] == clash.idxmax()]
+            raise InputError(
+                f"{places(rows)}: well {clash.idxmax()} is {where} "
+                f"(all such ids: {listed(clash.index[clash])}). Correct the rows, or give each well its own id."
+            )
+    return sites.groupby("well_id", as_index=False).first()
+
+
+def check_positions(sites: pd.DataFrame, region: Bounds | None) -> pd.DataFrame:
+    """Refuse coordinates that are not degrees or are swapped, and note the wells worth a look."""
+    swap = "Swap the columns, or name them the other way round in wells.columns."
+    off_earth = (sites["lat"].abs() > 90) | (sites["lon"].abs() > 360)
+    if off_earth.any():
+        rows = sites[off_earth]
+        swapped = (rows["lon"].abs() <= 90).all() and (rows["lat"].abs() <= 360).all()
+        remedy = (
+            f"They look swapped. {swap}" if swapped else "Correct them, or name their system in wells.crs."
+        )
+        lon, lat = rows[["lon", "lat"]].iloc[0]
+        raise InputError(f"{places(rows)}: {lon:g}, {lat:g} is not a longitude and latitude. {remedy}")
+
+    swapped = pd.Series(False, sites.index)
+    if region:
+        inside = _within(sites["lon"], sites["lat"], region)
+        swapped = ~inside & _within(sites["other_lon"], sites["other_lat"], region)
+    if swapped.any():
+        message = (
+            f"{places(sites[swapped])}: longitude and latitude look swapped, as the wells lie in the "
+            f"region only the other way round. {swap}"
+        )
+        if not inside.any():
+            raise InputError(message)
+        logger.warning("%s", message)
+    together = sites[["lon", "lat"]].round(5).duplicated(keep=False)
+    return stack(
+        [
+            decide(sites[swapped], "coordinates may be swapped", "noted", readings=0),
+            decide(
+                sites[together],
+                "wells at one spot",
+                "noted",
+                readings=0,
+                detail="maps merge those of one aquifer; forecasts keep each",
+            ),
+        ]
+    )
+
+
+def choose_aquifer(sites: pd.DataFrame, aquifer: str | None) -> np.ndarray:
+    """Which wells to map. Wells of different aquifers are never mapped together."""
+    names = sites["aquifer"].astype("str")
+    firsts = sites[names.notna() & ~names.str.casefold().duplicated()]
+    if aquifer is None and len(firsts) > 1:
+        raise InputError(
+            f"{places(firsts)}: the wells are in several aquifers ({listed(firsts['aquifer'], 20)}), "
+            "which cannot share a map. Choose one with wells.aquifer."
+        )
+    if aquifer is None:
+        return np.ones(len(sites), bool)
+    chosen = (names.str.casefold() == aquifer.casefold()).to_numpy()
+    if not chosen.any():
+        found = listed(firsts["aquifer"], 20) or "none; name its column in wells.columns"
+        raise InputError(
+            f"wells.aquifer: no well with readings is in {aquifer!r}. {sites['file'].iloc[0]} has: {found}."
+        )
+    return chosen
+
+
+def layer_bounds(geojson: str | Path) -> Bounds:
+    import shapely  # not needed without a region
+
+    return shapely.from_geojson(Path(geojson).read_bytes()).bounds
+
+
+def places(rows: pd.DataFrame) -> str:
+    """The files and row numbers that `rows` came from, for a message."""
+    files = rows.groupby("file", sort=False)["row"]
+    return " and ".join([f"{file}, rows {listed(np.unique(numbers))}" for file, numbers in files][:3])
+
+
+def _within(
+    lon: pd.Series | np.ndarray, lat: pd.Series | np.ndarray, bounds: Bounds, margin: float = 0
+) -> pd.Series:
+    west, south, east, north = bounds
+    width = east - west + 360 * (east < west) + 2 * margin
+    return ((lon - west + margin) % 360 <= width) & (lat >= south - margin) & (lat <= north + margin)
+
+
+def _elevations_m(cells: pd.Series, sheet: Sheet, unit: str | None) -> np.ndarray:
+    unit = stated_unit(sheet.header[sheet.roles["elevation"]]) or unit
+    if unit is None:
+        logger.warning(
+            "%s: the elevations are not used, as they may be in metres or in the levels' unit. "
+            "Set wells.elevation_unit.",
+            sheet.place,
+        )
+        return np.full(len(cells), np.nan)
+    values, unreadable = parse_numbers(cells, sheet, unit)
+    refuse_if_common(unreadable, cells, sheet, "elevations cannot be read", "Write them as numbers.")
+    return np.where(np.abs(values * METRES[unit]) < 8850, values * METRES[unit], np.nan)
+
+
+def _to_degrees(x: np.ndarray, y: np.ndarray, crs: str | None, sheet: Sheet) -> tuple[np.ndarray, ...]:
+    if crs is None:
+        return x, y, y, x
+    import pyproj  # slow to load, and most tables are in degrees
+
+    try:
+        system = pyproj.CRS(crs)
+        transform = pyproj.Transformer.from_crs(system, 4326, always_xy=True).transform
+    except pyproj.exceptions.ProjError:
+        raise InputError(
+            f"wells.crs: {crs} is not a known coordinate system. Give a code such as EPSG:25832."
+        ) from None
+    lon, lat = transform(x, y)
+    if system.is_projected and np.isfinite(x + y).any():
+        area = system.area_of_use
+        with np.errstate(invalid="ignore"):
+            misplaced = area and not _within(lon, lat, area.bounds, margin=10).any()
+        if misplaced or np.nanmax(np.abs([x, y])) <= 360:
+            raise InputError(
+                f"{sheet.place}, rows {listed(sheet.cells.index)}: the coordinates do not fit {system.name}. "
+                "Check wells.crs, and that lon (the easting) and lat (the northing) are not swapped."
+            )
+    return lon, lat, *transform(y, x)
+
+
+def _read_points(path: Path, names: Names, layout: Layout) -> tuple[list[Sheet], str | None]:
+    import geopandas  # slow to load
+
+    try:
+        points = geopandas.read_file(path)
+        centres = [shape and not shape.is_empty and shape.centroid for shape in points.geometry]
+    except (RuntimeError, AttributeError) as error:
+        raise InputError(f"{path} cannot be read as a GIS layer of wells: {error}") from None
+    table = points.drop(columns=points.geometry.name).astype(object)
+    rows = [
+        [centre.x if centre else "", centre.y if centre else "", *cells]
+        for centre, cells in zip(centres, table.where(table.notna(), "").to_numpy(), strict=True)
+    ]
+    names = {**names, "lon": ["geometry x"], "lat": ["geometry y"]}
+    sheet = sheet_from_rows(
+        [["geometry x", "geometry y", *table], *rows], str(path), path.stem, names, layout
+    )
+    sheet.cells.index -= 1  # features count from 1
+    return [sheet], points.crs and points.crs.to_wkt()
