@@ -29,7 +29,7 @@ reconstruct:
   # Without the next two keys only the pooled model runs, which is quick and often the best.
   models: [pooled, transformer, transformer_kfea, dsff_transformer, dsff_transformer_kfea, lstm]
   # Tiny, to keep the demo short. The default is {dim: 128, layers: 4, heads: 4, epochs: 200, patience: 75}.
-  network: {dim: 16, layers: 2, heads: 2, epochs: 20, patience: 10}
+  network: {dim: 16, layers: 2, heads: 2, epochs: 20, patience: 10, learning_rate: 0.01}
 
 # Weekly forecasts at the wells. Leave the section out to skip the job.
 forecast:

@@ -4,7 +4,7 @@ from plain_networks import plain_network
 
 from phreatic.reconstruct.networks.lstm import Lstm
 from phreatic.reconstruct.networks.transformer import Transformer
-from phreatic.training.dropout import Dropout
+from phreatic.training.dropout import STARTS, Dropout, mask_pool
 from phreatic.training.engine import Samples, Schedule, train
 from phreatic.training.weights import sizes
 
@@ -66,12 +66,13 @@ def test_bfloat16_follows_float32(network):
 def test_the_gradient_with_dropout_is_that_of_the_dropped_network(network):
     models, inputs = random_models(network, count=2)
     weights = {name: weight.double().requires_grad_() for name, weight in stacked(models).items()}
-    starts = torch.randint(1000, (network.masks, 2))
+    starts = STARTS - torch.randint(1, 5, (len(network.masks), 2))
+    pool = mask_pool(0, 0.3, 7 * max(network.masks), torch.float64, inputs.device)
 
     def run(*values):
-        dropout = Dropout(0, 0.3, starts)
+        dropout = Dropout(pool, starts)
         estimates = network(dict(zip(weights, values, strict=True)), inputs.double(), dropout)
-        assert next(dropout.starts, None) is None
+        assert dropout.drawn == len(starts)
         return estimates
 
     assert not torch.allclose(run(*weights.values()), network(weights, inputs.double()))

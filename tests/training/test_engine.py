@@ -6,7 +6,7 @@ from plain_networks import plain_network, train_plainly
 from phreatic.reconstruct.networks.lstm import Lstm
 from phreatic.reconstruct.networks.transformer import Transformer
 from phreatic.training.adam import Adam
-from phreatic.training.dropout import STARTS, Dropout
+from phreatic.training.dropout import STARTS, Dropout, mask_pool
 from phreatic.training.engine import Batch, Samples, Schedule, train
 from phreatic.training.weights import initial_weights, unflatten
 
@@ -50,7 +50,9 @@ def test_a_model_depends_on_its_seed_and_id_but_not_on_its_batch(network):
     together = train(network, schedule, [10, 11, 12, 13, 14], *samples).loss
     regrouped = train(network, schedule, [13, 11], *pick(samples, [3, 1])).loss
     torch.testing.assert_close(regrouped, together[[3, 1]], rtol=1e-4, atol=0)
-    assert train(network, schedule, [99], *pick(samples, [3])).loss != pytest.approx(together[3].item(), rel=1e-3)
+    assert train(network, schedule, [99], *pick(samples, [3])).loss != pytest.approx(
+        together[3].item(), rel=1e-3
+    )
     reseeded = train(network, Schedule(0.01, 12, 3, seed=1), [13], *pick(samples, [3])).loss
     assert reseeded != pytest.approx(together[3].item(), rel=1e-3)
 
@@ -76,7 +78,9 @@ def test_a_model_that_diverges_is_blank_and_spares_the_others():
 
 def test_masks_drop_their_share_without_bias_or_repetition():
     starts = torch.from_numpy(np.random.default_rng(0).integers(STARTS, size=(1, 4)))
-    masks = Dropout(0, 0.1, starts).mask(torch.empty(4, STARTS + 5))
+    masks = Dropout(mask_pool(0, 0.1, 250_000, torch.float32, starts.device), starts).mask(
+        torch.empty(4, 250_000)
+    )
     np.testing.assert_allclose((masks == 0).float().mean(1), 0.1, atol=0.003)
     np.testing.assert_allclose(masks.mean(1), 1, atol=0.003)
     np.testing.assert_allclose(masks.corrcoef(), np.eye(4), atol=0.01)

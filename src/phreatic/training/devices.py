@@ -1,8 +1,10 @@
 """Where a job computes, in which precision, and how it spreads over the cores."""
 
+import ctypes
 import fcntl
 import logging
 import os
+import platform
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -56,11 +58,20 @@ def choose_dtype(precision: str, device: torch.device) -> torch.dtype:
     return torch.bfloat16 if native else torch.float32
 
 
+def _keep_freed_memory() -> None:
+    """glibc returns each epoch's activations to the system, and faulting them back in is slow."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold, arena_max = -1, -3, -8
+        for option, value in {trim_threshold: 2**30, mmap_threshold: 2**25, arena_max: 1}.items():
+            ctypes.CDLL(None).mallopt(option, value)
+
+
 def map_on_cores(work: Callable[[Task], Result], tasks: Iterable[Task], threads: int) -> Iterator[Result]:
     """`map`, with one single-threaded worker per core.
 
     Small products gain little from sharing cores, and no result depends on `threads`.
     """
+    _keep_freed_memory()
     before = torch.get_num_threads()
     try:
         with ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,)) as pool:

@@ -9,10 +9,10 @@ import torch
 from torch import Tensor
 
 from phreatic.training.adam import Adam
-from phreatic.training.dropout import STARTS, Dropout
+from phreatic.training.dropout import STARTS, Dropout, mask_pool
 from phreatic.training.weights import Layout, Weights, initial_weights, sizes, unflatten
 
-CPU_BATCH_BYTES = 96e6  # beyond this, the cache misses cost more than the calls that are saved
+CPU_BATCH_BYTES = 150e6  # beyond this, the cache misses cost more than the calls that are saved
 GPU_MEMORY_SHARE = 0.5
 MAX_BATCH = 512  # also bounds the work that a stopped run loses
 
@@ -22,8 +22,8 @@ class Network(Protocol):
     def layout(self) -> Layout: ...
 
     @property
-    def masks(self) -> int:
-        """How many dropout masks one pass draws."""
+    def masks(self) -> list[int]:
+        """For each dropout mask that a pass draws, at most how many numbers it takes per sample."""
 
     @property
     def activations(self) -> int:
@@ -80,9 +80,11 @@ class Batch:
         generators = [np.random.default_rng([schedule.seed, number]) for number in ids]
         self.adam = Adam([initial_weights(network.layout, generators).to(device)], schedule.learning_rate)
         starts = [
-            generator.integers(STARTS, size=(schedule.epochs, network.masks)) for generator in generators
+            generator.integers(STARTS, size=(schedule.epochs, len(network.masks))) for generator in generators
         ]
         self.mask_starts = torch.from_numpy(np.stack(starts, axis=-1)).to(device)
+        longest = fitting.targets.shape[1] * max(network.masks, default=0)
+        self.mask_pool = mask_pool(schedule.seed, schedule.dropout, longest, fitting.inputs.dtype, device)
         self._bind()
 
     def _bind(self) -> None:
@@ -103,8 +105,8 @@ class Batch:
 
     def step(self, epoch: int) -> Tensor:
         """One full-batch update. Returns each model's loss on its stopping samples after it."""
-        seed, rate, working = self.schedule.seed, self.schedule.dropout, list(self.working.values())
-        dropout = Dropout(seed, rate, self.mask_starts[epoch]) if rate else None
+        working = list(self.working.values())
+        dropout = Dropout(self.mask_pool, self.mask_starts[epoch]) if self.schedule.dropout else None
         # The models share no weight, so the gradient of the sum is each one's own.
         gradients = torch.autograd.grad(self.losses(self.fitting, dropout).sum(), working)
         with torch.no_grad():
@@ -137,8 +139,9 @@ def train(
     for epoch in range(1, schedule.epochs + 1):
         loss = batch.step(epoch - 1).cpu()
         improved = (loss < best_loss[members]) & (epoch - best_epoch[members] <= schedule.patience)
-        best_loss[members[improved]], best_epoch[members[improved]] = loss[improved], epoch
-        _copy_rows(batch.flat, improved.nonzero()[:, 0], best, members[improved])
+        rows, winners = improved.nonzero()[:, 0].to(best.device), members[improved]
+        best_loss[winners], best_epoch[winners] = loss[improved], epoch
+        best.index_copy_(0, winners.to(best.device), batch.flat.index_select(0, rows).to(best.dtype))
         running = epoch - best_epoch[members] < schedule.patience
         if not running.any():
             break
@@ -150,9 +153,3 @@ def train(
     return Trained(
         weights, best_loss, best_epoch, (best_epoch + schedule.patience).clamp(max=schedule.epochs)
     )
-
-
-def _copy_rows(source: Tensor, rows: Tensor, target: Tensor, places: Tensor) -> None:
-    # Row by row, as indexing would copy everything twice more.
-    for row, place in zip(rows.tolist(), places.tolist(), strict=True):
-        target[place] = source[row]

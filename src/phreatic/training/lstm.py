@@ -20,7 +20,7 @@ class _Recurrence(torch.autograd.Function):
         state = cell = driven.new_zeros(models, rows, width)
         ctx.steps = []
         for step in range(steps):
-            gates = torch.bmm(state, recurrent).add_(driven[:, step]) if step else driven[:, 0].clone()
+            gates = torch.baddbmm(driven[:, step], state, recurrent) if step else driven[:, 0].clone()
             candidate = gates[..., 2 * width : 3 * width].contiguous().tanh_()
             enter, forget, _, leave = gates.sigmoid_().chunk(4, dim=-1)
             previous, cell = cell, (forget * cell).addcmul_(enter, candidate)
@@ -51,7 +51,7 @@ class _Recurrence(torch.autograd.Function):
             d_driven[:, step] = d_gates
             if step:
                 d_cell *= forget
-                d_state = torch.bmm(d_gates, transposed).add_(d_hidden[:, step - 1])
+                d_state = torch.baddbmm(d_hidden[:, step - 1], d_gates, transposed)
         before = torch.cat([torch.zeros_like(hidden[:, :1]), hidden[:, :-1]], dim=1)
         return d_driven, before.flatten(1, 2).mT @ d_driven.flatten(1, 2)
 

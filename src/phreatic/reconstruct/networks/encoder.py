@@ -5,10 +5,8 @@ from torch import Tensor
 from torch.nn.functional import layer_norm
 
 from phreatic.reconstruct.networks.windows import WINDOW
-from phreatic.training.dropout import Dropout, add_dropped, drop
+from phreatic.training.dropout import Dropout, drop
 from phreatic.training.weights import Layout, Parameter, Weights, linear, linear_layout
-
-MASKS_PER_LAYER = 4
 
 
 def encoder_layout(name: str, dim: int) -> Layout:
@@ -68,7 +66,7 @@ def encode(
     """
     asking = last_month(tokens) if last_only else tokens
     attended, attention = _attend(weights, name, asking, tokens, heads, dropout)
-    tokens = _norm(weights, f"{name}.norm1", add_dropped(asking, attended, dropout))
+    tokens = _norm(weights, f"{name}.norm1", asking + drop(attended, dropout))
     hidden = drop(linear(weights, f"{name}.widen", tokens).relu_(), dropout)
     fed = linear(weights, f"{name}.narrow", hidden)
-    return _norm(weights, f"{name}.norm2", add_dropped(tokens, fed, dropout)), attention
+    return _norm(weights, f"{name}.norm2", tokens + drop(fed, dropout)), attention

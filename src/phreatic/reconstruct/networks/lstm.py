@@ -28,8 +28,8 @@ class Lstm:
         return layout | linear_layout("readout", self.dim, 1)
 
     @property
-    def masks(self) -> int:
-        return self.layers - 1
+    def masks(self) -> list[int]:
+        return [WINDOW * self.dim] * (self.layers - 1)
 
     @property
     def activations(self) -> int:

@@ -6,7 +6,7 @@ from functools import cache, cached_property
 import torch
 from torch import Tensor
 
-from phreatic.reconstruct.networks.encoder import MASKS_PER_LAYER, encode, encoder_layout, last_month
+from phreatic.reconstruct.networks.encoder import encode, encoder_layout, last_month
 from phreatic.reconstruct.networks.windows import WINDOW
 from phreatic.training.dropout import Dropout
 from phreatic.training.weights import Layout, Weights, linear, linear_layout
@@ -49,8 +49,10 @@ class Transformer:
         return layout | linear_layout("readout", dim, 1)
 
     @property
-    def masks(self) -> int:
-        return MASKS_PER_LAYER * self.layers
+    def masks(self) -> list[int]:
+        return [
+            WINDOW * width for width in (self.heads * WINDOW, self.dim, 2 * self.dim, self.dim)
+        ] * self.layers
 
     @property
     def activations(self) -> int:

@@ -11,7 +11,8 @@ WINDOW = 12
 def complete_windows(predictors: np.ndarray) -> np.ndarray:
     """(month, pixel): whether the pixel has every predictor in the window that ends at that month."""
     present = np.isfinite(predictors).all(-1).reshape(len(predictors), -1)
-    return sliding_window_view(np.pad(present, [(WINDOW - 1, 0), (0, 0)]), WINDOW, axis=0).all(-1)
+    padded = np.pad(present, [(WINDOW - 1, 0), (0, 0)])
+    return np.logical_and.reduce(sliding_window_view(padded, WINDOW, axis=0), axis=-1)
 
 
 def neighbourhoods(predictors: np.ndarray, pixels: np.ndarray, kernel: int) -> Tensor:
