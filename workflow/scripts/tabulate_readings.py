@@ -12,6 +12,6 @@ if snakemake.input.mapped:
     from phreatic.reconstruct.fits import locate_wells
 
     status = locate_wells(*map(read_netcdf, snakemake.input.mapped), snakemake.params.training)["status"]
-    unused = status.to_series().rename_axis("well_id").reset_index(name="reason").query("reason != @USED")
+    unused = status[status != USED].to_series().rename_axis("well_id").reset_index(name="reason")
     decisions.append(decide(unused, unused["reason"], "unused", job="reconstruct", readings=0))
 job.save(stack(decisions), snakemake.output.quality)

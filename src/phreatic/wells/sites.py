@@ -67,7 +67,7 @@ def one_row_per_well(sites: pd.DataFrame) -> pd.DataFrame:
             rows = sites[sites["well_id"] == clash.idxmax()]
             raise InputError(
                 f"{places(rows)}: well {clash.idxmax()} is {where} "
-                f"(all such ids: {listed(clash.index[clash])}). Correct the rows, or give each well its own id."
+                f"(all such ids: {listed(clash.index[clash])}). Correct the rows, or give each its own id."
             )
     return sites.groupby("well_id", as_index=False).first()
 
