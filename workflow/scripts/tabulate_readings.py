@@ -9,7 +9,7 @@ job.save(kept_readings(read_table(snakemake.input.readings), screenings), snakem
 decisions = [read_table(snakemake.input.read), *screenings]
 if snakemake.input.mapped:
     from phreatic.files.netcdf import read_netcdf
-    from phreatic.reconstruct.fits import locate_wells
+    from phreatic.reconstruct.fits import USED, locate_wells
 
     status = locate_wells(*map(read_netcdf, snakemake.input.mapped), snakemake.params.training)["status"]
     unused = status[status != USED].to_series().rename_axis("well_id").reset_index(name="reason")
