@@ -54,7 +54,9 @@ if study.forecast:
                 runtime=lambda wildcards, attempt: attempt * (30 + 5 * study.forecast.network.trials),
             params:
                 models=members,
-                network={} if family == "statistical" else study.forecast.network.model_dump(exclude={"device"}),
+                network=(
+                    {} if family == "statistical" else study.forecast.network.model_dump(exclude={"device"})
+                ),
                 seed=study.seed,
                 synthetic=study.synthetic,
                 code=fingerprint("fit_forecasters"),
@@ -119,4 +121,8 @@ if study.forecast:
         script:
             "../scripts/update_forecast.py"
 
-    TARGETS["forecast"] += [*rules.select_forecast.output, rules.prepare_forecast.output.wells, rules.prepare_forecast.output.graph]
+    TARGETS["forecast"] += [
+        *rules.select_forecast.output,
+        rules.prepare_forecast.output.wells,
+        rules.prepare_forecast.output.graph,
+    ]

@@ -16,7 +16,7 @@ Width = Annotated[int, Field(ge=2, le=256)]
 
 
 class ForecastNetwork(Section):
-    """Where a key holds a list, every combination is tried on the validation weeks and the best is refitted."""
+    """Where keys hold lists, every combination is tried on the validation weeks; the best is refitted."""
 
     hidden: OneOrMore[Width] = [32]
     """Width of every layer."""
@@ -37,7 +37,7 @@ class ForecastNetwork(Section):
     patience: int = Field(5, ge=1)
     """Training stops after this many epochs without a better validation loss."""
     samples_per_epoch: int = Field(16384, ge=16)
-    """An epoch draws at most this many examples, which bounds the time that a large network of wells takes."""
+    """An epoch draws at most this many examples, which bounds the time that many wells take."""
     device: Literal["auto", "cpu"] = "auto"
     """`auto` asks for a GPU, and takes the CPU if there is none."""
 
@@ -59,13 +59,13 @@ class Forecast(Section):
     ]
     """The candidates for the blend. Persistence, climatology and an autoregression always join them."""
     validation_share: float = Field(0.4, ge=0.1, le=0.6)
-    """The last share of the readings before the test period, five years at most, that sets blend and intervals."""
+    """The last share of the readings before the test, five years at most. It sets blend and intervals."""
     unseen_wells: int = Field(0, ge=0)
     """Wells drawn at random, kept out of every scored fit, and scored apart."""
     neighbours: int = Field(5, ge=1, le=20)
     """Nearest wells that each well is linked to."""
     imputation: Literal["last", "stl"] = "last"
-    """What models see in a missing week: the last reading, or that moved along the STL season of earlier years."""
+    """What models see in a missing week: the last reading, or that moved along earlier years' STL season."""
     max_missing_share: float | None = Field(None, gt=0, le=1)
     """Set aside wells that lack this share of the weeks before the test period, or more."""
     max_gap_weeks: int | None = Field(None, ge=0)

@@ -1,32 +1,48 @@
-"""Weights that combine the models at each horizon."""
+"""Weights that combine the models at each well and horizon."""
 
 import numpy as np
 from scipy.optimize import nnls
 
 from phreatic.evaluation.scores import mean_over_time
+from phreatic.forecast.forecaster import Weights, rows_of
 
-# A few years cannot rank close rivals, so models within about this share of the best error split the weight.
+# A few years cannot rank close rivals, so models within about this share of the best error split the
+# weight. The share grows with the root of the horizon, since longer changes overlap more.
 EVENNESS = 0.05
+# The say that a well's own errors have, once they span a year.
+OWN_SHARE = 0.3
+MIN_ERRORS = 52
+
+
+def simplex_weights(errors: np.ndarray, evenness: float) -> np.ndarray:
+    """Non-negative weights that sum to one and minimise the squared blend of `errors` (model, example)."""
+    products = errors @ errors.T / errors.shape[1]
+    products += (evenness * products.diagonal().min() + 1e-9) * np.eye(len(errors))
+    # The least w'Pw on the simplex is proportional to the least w'Pw - 2 sum(w) over w >= 0.
+    root = np.linalg.cholesky(products)
+    weights = nnls(root.T, np.linalg.solve(root, np.ones(len(errors))))[0]
+    return weights / weights.sum()
 
 
 def blend_weights(changes: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    """Non-negative weights, shaped (model, horizon), that sum to one and minimise the squared error.
+    """Shaped (well + 1, horizon, model); the last row is the whole network's, which new wells take.
 
     `changes` is shaped (model, origin, well, horizon), and `targets` likewise without the models.
     Errors count against persistence's at the same well, as they do in the skill score.
     """
-    weights = []
-    for change, target in zip(np.moveaxis(changes, -1, 0), np.moveaxis(targets, -1, 0), strict=True):
-        persistence = np.sqrt(mean_over_time(target**2)).clip(0.25)
-        errors = ((change - target) / persistence)[:, np.isfinite(target)].astype(float)
-        products = errors @ errors.T / errors.shape[1]
-        products += (EVENNESS * products.diagonal().min() + 1e-9) * np.eye(len(errors))
-        # The least w'Pw on the simplex is proportional to the least w'Pw - 2 sum(w) over w >= 0.
-        root = np.linalg.cholesky(products)
-        weight = nnls(root.T, np.linalg.solve(root, np.ones(len(errors))))[0]
-        weights.append(weight / weight.sum())
-    return np.stack(weights, axis=-1)
+    models, _, wells, horizons = changes.shape
+    weights = np.empty((wells + 1, horizons, models))
+    for index in range(horizons):
+        target, evenness = targets[..., index].astype(float), EVENNESS * np.sqrt(index + 1)
+        errors = (changes[..., index] - target) / np.sqrt(mean_over_time(target**2)).clip(0.25)
+        known = np.isfinite(target)
+        weights[:, index] = simplex_weights(errors[:, known], evenness)
+        for well in np.flatnonzero(known.sum(axis=0) >= MIN_ERRORS):
+            own = simplex_weights(errors[:, known[:, well], well], evenness)
+            weights[well, index] += OWN_SHARE * (own - weights[well, index])
+    return weights
 
 
-def combine(changes: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    return np.einsum("m...h,mh->...h", changes, weights)
+def combine(blend: Weights, wells: np.ndarray, changes: np.ndarray) -> np.ndarray:
+    """`changes` has the models as its first axis, and `wells` and the horizons as its last."""
+    return np.einsum("m...wh,whm->...wh", changes, blend["weights"][rows_of(blend, wells)])

@@ -1,5 +1,6 @@
 """The table of causal features. Names are "driver: detail"."""
 
+import re
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -38,11 +39,11 @@ class Features:
             )
         return index
 
-    def fit_scaler(self, targets: np.ndarray, without: tuple[str, ...]) -> dict[str, np.ndarray]:
-        """Names, means and spreads over the examples that have a target."""
+    def fit_scaler(self, targets: np.ndarray, without: str) -> dict[str, np.ndarray]:
+        """Names, means and spreads over the examples that have a target. `without` is a pattern of names."""
         week, well = np.nonzero(np.isfinite(targets).any(axis=-1))
         every = len(week) // 100_000 + 1
-        keep = np.array([not name.startswith(without) for name in self.names])
+        keep = np.array([not re.search(without, name) for name in self.names])
         sample = self.values[week[::every], well[::every]][:, keep].astype(float)
         spread = sample.std(axis=0)
         # A feature that never varied in training has taught nothing, and is silenced.

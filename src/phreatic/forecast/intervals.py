@@ -10,7 +10,7 @@ from phreatic.evaluation.intervals import LEVEL, half_width
 from phreatic.forecast.forecaster import Weights, rows_of
 from phreatic.forecast.panel import Panel
 
-# A well's own error size counts as much as the network's once it rests on this many weeks per week of horizon.
+# A well's own error size counts as much as the network's after this many errors per week of horizon.
 PRIOR_WEEKS = 8
 # A record of this many readings has its error variance doubled, since its usual change is still a guess.
 SHORT_READINGS = 8

@@ -14,7 +14,7 @@ def partial_autocorrelation(series: np.ndarray, lags: int) -> np.ndarray:
 
 
 def consensus_lags(filled_m: np.ndarray) -> int:
-    """The commonest number, over wells, of leading partial autocorrelations significant at 5%; at least two."""
+    """The wells' commonest number of leading partial autocorrelations significant at 5%; at least two."""
     orders = [2]
     for column in filled_m.T:
         series = column[np.isfinite(column)]

@@ -40,7 +40,7 @@ def usual_low_m(panel: Panel, dates: pd.Series, well: np.ndarray) -> np.ndarray:
 def outlook(blend: Weights, panel: Panel, changes: np.ndarray) -> pd.DataFrame:
     """`changes` are those of the blend's models from `latest_origins`, shaped (model, well, horizon)."""
     week, well = latest_origins(panel)
-    heads = heads_with_intervals(blend, panel, combine(changes, blend["weights"]), (week, well))
+    heads = heads_with_intervals(blend, panel, combine(blend, panel.wells, changes), (week, well))
     gap = panel.gap[-1].astype(int)[:, None]
     flags = {
         "last_reading": panel.weeks.to_numpy()[-1 - gap],

@@ -46,7 +46,7 @@ def _draw_unseen(head_m: np.ndarray, established: np.ndarray, count: int, seed: 
         )
     if count > len(eligible) // 2:
         raise InputError(
-            f"forecast.unseen_wells: {count} is over half of the {len(eligible)} wells with a record. Lower it."
+            f"forecast.unseen_wells: {count} is over half of the {len(eligible)} wells in use. Lower it."
         )
     return np.isin(
         np.arange(len(established)), np.random.default_rng(seed).choice(eligible, count, replace=False)

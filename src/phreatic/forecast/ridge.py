@@ -51,7 +51,7 @@ class Ridge(Forecaster):
 
     def fit(self, panel: Panel, targets: np.ndarray) -> Weights:
         features = features_of(panel)
-        scaler = features.fit_scaler(targets, without=("well:", "site:"))
+        scaler = features.fit_scaler(targets, without="^(well|site):")
         common_penalty, well_penalty = self._penalties(scaler["names"], panel.horizons)
         known = np.isfinite(targets)
         wells = np.flatnonzero(known.any(axis=(0, 2)))
@@ -69,7 +69,10 @@ class Ridge(Forecaster):
         common = np.linalg.solve(gram.mean(axis=0) + common_penalty, moment.mean(axis=0))
         gram += well_penalty
         own = np.linalg.solve(gram, moment + well_penalty @ common)
-        return scaler | {"wells": panel.wells[wells], "slopes": np.concatenate([own, common[None]])[..., 0]}
+        slopes = np.concatenate([own, common[None]])[..., 0]
+        if self.heavy:  # each horizon also borrows from the shorter ones, whose slopes are better known
+            slopes = np.stack([slopes[:, h // 6 : h].mean(axis=1) for h in panel.horizons], axis=1)
+        return scaler | {"wells": panel.wells[wells], "slopes": slopes}
 
     def predict(self, weights: Weights, panel: Panel, week: np.ndarray, well: np.ndarray) -> np.ndarray:
         slopes = weights["slopes"][rows_of(weights, panel.wells)[well]]

@@ -18,15 +18,15 @@ def validation_targets(panel: Panel) -> np.ndarray:
 
 
 def fit_blend(panel: Panel, changes: dict[str, np.ndarray]) -> tuple[Weights, np.ndarray]:
-    """The blend, with its intervals and without the models that it does not use, and its hindcast."""
+    """The blend with its intervals, and its hindcast."""
     targets, stacked = validation_targets(panel), np.stack(list(changes.values()))
-    weights = blend_weights(stacked[:, : len(targets)], targets)
-    change, used = combine(stacked, weights), weights.any(axis=1)
     blend = {
-        "models": np.array(list(changes))[used],
-        "weights": weights[used],
+        "models": np.array(list(changes)),
+        "wells": panel.wells,
+        "weights": blend_weights(stacked[:, : len(targets)], targets),
         "lags": np.array([panel.lags]),
     }
+    change = combine(blend, panel.wells, stacked)
     return blend | calibrate(panel, change[: len(targets)], targets), change
 
 
@@ -112,10 +112,12 @@ def assess(panel: Panel, change: np.ndarray) -> tuple[Hindcast, pd.DataFrame]:
 
 
 def score_table(by_model: dict[str, pd.DataFrame], blend: Weights) -> pd.DataFrame:
-    """All models' scores, with each one's weight in the blend."""
+    """All models' scores, with each one's weight in the whole network's blend."""
     table = pd.concat(by_model, names=["model"]).reset_index("model")
     weights = (
-        pd.DataFrame(blend["weights"], blend["models"]).reindex(table["model"], fill_value=0.0).to_numpy()
+        pd.DataFrame(blend["weights"][-1].T, blend["models"])
+        .reindex(table["model"], fill_value=0.0)
+        .to_numpy()
     )
     weight = weights[np.arange(len(table)), table["horizon"] - 1]
     return table.assign(weight=np.where(table["model"] == "blend", 1, weight))

@@ -10,6 +10,8 @@ from phreatic.forecast.forecaster import MAX_TARGET, Explanation, Forecaster, We
 from phreatic.forecast.panel import Panel
 
 MAX_EXAMPLES = 100_000
+# Trees use these to recognise the date, and then recite what followed it.
+SLOW_FEATURES = "^(site|snow|temperature|evaporation):|half-year|soil|^(precipitation|recharge): .*memory"
 SETTINGS = {
     "objective": "huber",
     "alpha": 1.0,
@@ -38,7 +40,7 @@ class Trees(Forecaster):
 
     def fit(self, panel: Panel, targets: np.ndarray) -> Weights:
         features, boosters = features_of(panel), []
-        scaler = features.fit_scaler(targets, without=("site:",))
+        scaler = features.fit_scaler(targets, without=SLOW_FEATURES)
         for horizon in fitted_horizons(len(panel.horizons)):
             examples = np.argwhere(np.isfinite(targets[..., horizon - 1]))
             week, well = np.random.default_rng(self.seed).permutation(examples)[:MAX_EXAMPLES].T

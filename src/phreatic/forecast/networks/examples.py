@@ -13,7 +13,7 @@ class Batch(NamedTuple):
     sequence: Tensor
     """The well's last year, shaped (step, channel, example)."""
     nodes: Tensor
-    """Features at the origin, shaped (node, example, feature): the well, its sampled neighbours, then theirs."""
+    """At the origin, shaped (node, example, feature): the well, its sampled neighbours, then theirs."""
 
 
 @dataclass

@@ -78,7 +78,7 @@ class Network(Forecaster):
     ) -> tuple[Weights, pd.DataFrame]:
         torch.manual_seed(self.seed)
         # The graph is a network's only view of other wells.
-        scaler = features_of(panel).fit_scaler(targets, without=("neighbours:",))
+        scaler = features_of(panel).fit_scaler(targets, without="^neighbours:")
         schedule = Schedule(*((self.settings | design)[field.name] for field in fields(Schedule)))
         network, examples = self._build(scaler, panel, design)
         held_out = None if validation is None else self._tensor(validation.clip(-MAX_TARGET, MAX_TARGET))
