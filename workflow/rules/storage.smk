@@ -75,6 +75,7 @@ if study.region and study.grace and study.land:
             grid="results/region.nc",
             grace=expand("results/work/grace/{source}.nc", source=study.grace.source),
             land=expand("results/work/land/{source}.nc", source=study.land.source),
+            stores=list(study.storage.stores.values()),
         output:
             storage="results/storage.nc",
             drivers="results/work/drivers.nc",
@@ -88,6 +89,7 @@ if study.region and study.grace and study.land:
             mem_mb=4000,
             runtime=15,
         params:
+            stores=study.storage.stores,
             gapfill=study.storage.gapfill,
             smoothing_km=study.storage.smoothing_km,
             gain_factors=study.grace.gain_factors,

@@ -1,13 +1,17 @@
 from phreatic.files.netcdf import read_netcdf
 from phreatic.storage.balance import water_balance
+from phreatic.storage.stores import read_store
 
 from job import Job
 
 job = Job(snakemake)
+grid = read_netcdf(snakemake.input.grid)
+lands = [read_netcdf(path) for path in snakemake.input.land]
 storage, drivers = water_balance(
-    read_netcdf(snakemake.input.grid),
+    grid,
     [read_netcdf(path) for path in snakemake.input.grace],
-    [read_netcdf(path) for path in snakemake.input.land],
+    lands,
+    {name: read_store(path, grid, lands[0]) for name, path in snakemake.params.stores.items()},
     gapfill=snakemake.params.gapfill,
     smoothing_km=snakemake.params.smoothing_km,
     gain_factors=snakemake.params.gain_factors,

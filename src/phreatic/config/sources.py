@@ -123,5 +123,5 @@ class Downloads(Section):
     """Where a mascon file is now, once its provider has moved or renamed it."""
     connections: int = Field(4, ge=1, le=16)
     """Files fetched at once from each provider."""
-    timeout_s: float = Field(60, gt=0, le=3600)
+    timeout_s: int = Field(60, ge=1, le=3600)
     """A server that stays silent this long is tried again."""

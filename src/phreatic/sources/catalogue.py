@@ -64,6 +64,9 @@ PRODUCTS = {
 CSR_LAND_MASK = "CSR_GRACE_GRACE-FO_RL06_Mascons_v02_LandMask.nc"
 PENG_CITATION = "Peng et al. 2019, doi:10.5194/essd-11-1931-2019"
 
+# From a month's end to its publication. Peng's rasters come out once a year, counted from the year's end.
+LAG_DAYS = {"file": 0, "era5_land": 10, "land": 120, "peng": 180}
+
 
 def describe_download(source: str) -> str:
     product = PRODUCTS[source]

@@ -7,6 +7,7 @@ import re
 import threading
 from collections.abc import Sequence
 from datetime import date
+from typing import Any
 
 import earthaccess
 import numpy as np
@@ -57,7 +58,7 @@ def monthly_granules(product: Product, period: Sequence[str] | None, timeout_s: 
     return {month: found[month] for month in months}
 
 
-def _search(timeout_s: float, **query: object) -> list[str]:
+def _search(timeout_s: float, **query: Any) -> list[str]:
     granules = with_retries(lambda: _search_once(timeout_s, query), "Searching NASA's catalogue")
     links = [link for granule in granules for link in granule.data_links(access="external")]
     if urls := [link for link in links if link.endswith((".nc", ".nc4"))]:
@@ -68,7 +69,7 @@ def _search(timeout_s: float, **query: object) -> list[str]:
     )
 
 
-def _search_once(timeout_s: float, query: dict[str, object]) -> list["earthaccess.DataGranule"]:
+def _search_once(timeout_s: float, query: dict[str, Any]) -> list["earthaccess.DataGranule"]:
     """The client's search has no timeout, so it runs in a thread that can be abandoned."""
     outcome: queue.Queue = queue.Queue()
 

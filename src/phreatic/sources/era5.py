@@ -8,15 +8,18 @@ from tempfile import TemporaryDirectory
 
 import cdsapi
 import numpy as np
+import pandas as pd
 import requests
 import xarray as xr
 
 from phreatic.errors import InputError
 from phreatic.sources.cache import NETCDF_LOCK, Wanted, cache_folder, fetch_all
-from phreatic.sources.catalogue import PRODUCTS
+from phreatic.sources.catalogue import LAG_DAYS, PRODUCTS
 from phreatic.sources.credentials import REMEDIES, require_credentials
 from phreatic.sources.raster import Box
 from phreatic.sources.transfer import TryAgain
+
+FIRST_YEAR = 1950
 
 # The plain monthly means of totals were found wrong from 2022-09 to 2024-02. The mean at 00:00 is the
 # same daily total, and was not affected.
@@ -27,6 +30,12 @@ REQUESTS = {
         "pev": "potential_evaporation",
     },
 }
+
+
+def months_for_readings(dates: pd.Series) -> tuple[str, str]:
+    """From the year before the first reading to the last one's month, as far as that is published."""
+    published = (pd.Timestamp.today() - pd.Timedelta(days=LAG_DAYS["era5_land"])).to_period("M") - 1
+    return f"{max(dates.min().year - 1, FIRST_YEAR)}-01", str(min(dates.max().to_period("M"), published))
 
 
 def download_era5(
@@ -60,7 +69,7 @@ def download_era5(
     return fetch_all(cache_folder(cache, "era5_land"), wanted, connections)
 
 
-def _retrieve(request: dict[str, object], timeout_s: float, path: Path) -> None:
+def _retrieve(request: dict[str, Sequence], timeout_s: float, path: Path) -> None:
     # By default the client tries 500 times, two minutes apart.
     client = cdsapi.Client(quiet=True, progress=False, timeout=timeout_s, retry_max=3, sleep_max=30)
     try:

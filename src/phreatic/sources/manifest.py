@@ -14,24 +14,23 @@ def write_manifest(files: list[dict[str, str]], path: str) -> None:
 
 
 def data_files(paths: Sequence[str]) -> list[str]:
-    """The rasters that `paths` stand for: themselves, those in a folder, or those that a manifest lists."""
+    """The rasters among `paths`, or those that a manifest lists."""
     if len(paths) == 1 and Path(paths[0]).suffix == ".json":
         files = [file["path"] for file in json.loads(Path(paths[0]).read_text())["files"]]
         for file in files:
             if not Path(file).exists():
                 raise InputError(f"{file} has left the cache. Delete {paths[0]} to download it again.")
         return files
-    if len(paths) == 1 and Path(paths[0]).is_file():
+    if len(paths) == 1:
         return [str(paths[0])]
-    found = [file for path in map(Path, paths) for file in (path.rglob("*") if path.is_dir() else [path])]
     # Download tools leave unfinished copies, and macOS its shadow files, beside the data.
     files = [
         str(file)
-        for file in sorted(found)
+        for file in map(Path, paths)
         if file.suffix.lower() in RASTER_SUFFIXES and not file.name.startswith((".", "partial_"))
     ]
     if not files:
         raise InputError(
-            f"{paths[0]}: no file there ends in {', '.join(RASTER_SUFFIXES)}. Unpack any archive."
+            f"No file beside {paths[0]} ends in {', '.join(RASTER_SUFFIXES)}. Unpack any archives."
         )
     return files

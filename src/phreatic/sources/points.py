@@ -67,7 +67,7 @@ def sample_geotiff(path: str, points: np.ndarray) -> tuple[np.ndarray, str, bool
         x, y = np.array(rasterio.warp.transform("EPSG:4326", file.crs or "EPSG:4326", *points.T))
         if not file.crs or file.crs.is_geographic:
             x -= 360 * np.round((x - (file.bounds.left + file.bounds.right) / 2) / 360)
-        columns, rows = ~file.transform * (x, y)
+        columns, rows, _ = np.reshape(~file.transform, (3, 3)) @ [x, y, np.ones_like(x)]
         row_axis, column_axis = _cells_around(rows, file.height), _cells_around(columns, file.width)
         cells = NearestCells(column_axis + 0.5, row_axis + 0.5, columns, rows)
         window = (row_axis[0], row_axis[-1] + 1), (column_axis[0], column_axis[-1] + 1)

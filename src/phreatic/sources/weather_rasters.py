@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from phreatic.errors import InputError
+from phreatic.sources.catalogue import LAG_DAYS
 from phreatic.sources.gldas import read_gldas
 from phreatic.sources.months import days_in, months_in_name
 from phreatic.sources.points import NearestCells, box_around, sample_geotiff, sample_netcdf
@@ -43,9 +44,6 @@ PER_MONTH |= dict.fromkeys(["c", "°c", "degc", "celsius", "degreec", "degreesc"
 PER_MONTH |= {"degreescelsius": 1, TENTHS: 0.1, "0.1mm": 0.1, "0.1°c": 0.1, "cm": 10, "m": 1000}
 PER_DAY = {"mm/day": 1, "mm/d": 1, "mmday-1": 1, "mmd-1": 1, "kgm-2s-1": 86400}
 ERA5_PER_DAY = {"tp": 1000, "pev": -1000}  # their unit reads m, and evaporation is negative
-
-# From a month's end to its publication. Peng's rasters come out once a year, counted from the year's end.
-LAG_DAYS = {"file": 0, "era5_land": 10, "land": 120, "peng": 180}
 
 Series = tuple[str, np.ndarray, np.ndarray]  # quantity, months, values shaped (month, well)
 

@@ -1,0 +1,19 @@
+"""Every file that a study reads."""
+
+from phreatic.config.study import Study
+
+
+def study_inputs(study: Study) -> list[tuple[str, str, str]]:
+    """Each input's role, source and path. A cached download's path is its manifest's."""
+    groups: list[tuple[str, str, list | None]] = []
+    if region := study.region:
+        groups.append(("region", "demo" if study.synthetic else "file", [region.outline, region.zones]))
+    for role, product in (("grace", study.grace), ("land", study.land)):
+        groups += [(role, source, files) for source, files in (product.files if product else {}).items()]
+    groups += [(name, "file", [path]) for name, path in study.storage.stores.items()]
+    if wells := study.wells:
+        groups += [("wells", wells.source, wells.sites), ("wells", wells.source, wells.levels)]
+    if weather := study.weather:
+        files = ["results/downloads/era5_land.json"] if weather.source == "era5_land" else weather.path
+        groups.append(("weather", weather.source, files))
+    return [(role, source, path) for role, source, paths in groups for path in paths or [] if path]
