@@ -7,8 +7,8 @@ from phreatic.evaluation.scores import mean_over_time
 from phreatic.forecast.forecaster import Weights, rows_of
 
 # A few years cannot rank close rivals, so models within about this share of the best error split the
-# weight. The share grows with the root of the horizon, since longer changes overlap more.
-EVENNESS = 0.05
+# weight. It grows with the horizon squared: by 12 weeks, even weights did as well as fitted ones.
+EVENNESS = 0.01
 # The say that a well's own errors have, once they span a year.
 OWN_SHARE = 0.3
 MIN_ERRORS = 52
@@ -16,7 +16,7 @@ MIN_ERRORS = 52
 
 def simplex_weights(errors: np.ndarray, evenness: float) -> np.ndarray:
     """Non-negative weights that sum to one and minimise the squared blend of `errors` (model, example)."""
-    products = errors @ errors.T / errors.shape[1]
+    products = errors @ errors.T / max(errors.shape[1], 1)
     products += (evenness * products.diagonal().min() + 1e-9) * np.eye(len(errors))
     # The least w'Pw on the simplex is proportional to the least w'Pw - 2 sum(w) over w >= 0.
     root = np.linalg.cholesky(products)
@@ -33,7 +33,7 @@ def blend_weights(changes: np.ndarray, targets: np.ndarray) -> np.ndarray:
     models, _, wells, horizons = changes.shape
     weights = np.empty((wells + 1, horizons, models))
     for index in range(horizons):
-        target, evenness = targets[..., index].astype(float), EVENNESS * np.sqrt(index + 1)
+        target, evenness = targets[..., index].astype(float), EVENNESS * (index + 1) ** 2
         errors = (changes[..., index] - target) / np.sqrt(mean_over_time(target**2)).clip(0.25)
         known = np.isfinite(target)
         weights[:, index] = simplex_weights(errors[:, known], evenness)

@@ -5,6 +5,7 @@ change, and the model's record at that well.
 """
 
 import numpy as np
+from scipy.special import ndtri, stdtrit
 
 from phreatic.evaluation.intervals import LEVEL, half_width
 from phreatic.forecast.forecaster import Weights, rows_of
@@ -19,6 +20,12 @@ SHORT_READINGS = 8
 def _design(panel: Panel, change: np.ndarray, at: slice | tuple) -> np.ndarray:
     unrest = np.log(panel.unrest[at].clip(0.25, 4))[..., None]
     return np.stack(np.broadcast_arrays(1.0, unrest, np.abs(change).clip(max=3)), axis=-1)
+
+
+def _allowance(independent: float) -> float:
+    """Student's t against the normal. Wells err together and long changes overlap, so few errors are new."""
+    upper = (1 + LEVEL) / 2
+    return stdtrit(max(independent, 2), upper) / ndtri(upper)
 
 
 def calibrate(panel: Panel, change: np.ndarray, targets: np.ndarray) -> Weights:
@@ -40,7 +47,7 @@ def calibrate(panel: Panel, change: np.ndarray, targets: np.ndarray) -> Weights:
         scores = (errors / factor)[known]
         # Heads rise faster than they fall, so the interval leans upward.
         lean = np.quantile(scores, [(1 - LEVEL) / 2, (1 + LEVEL) / 2]).mean()
-        width = half_width(scores - lean)
+        width = half_width(scores - lean) * _allowance(known.any(axis=1).sum() / horizon)
         slopes.append(slope)
         factors.append([*factor, untried])
         bounds.append([min(lean - width, 0), max(lean + width, 0)])

@@ -70,8 +70,6 @@ class Ridge(Forecaster):
         gram += well_penalty
         own = np.linalg.solve(gram, moment + well_penalty @ common)
         slopes = np.concatenate([own, common[None]])[..., 0]
-        if self.heavy:  # each horizon also borrows from the shorter ones, whose slopes are better known
-            slopes = np.stack([slopes[:, h // 6 : h].mean(axis=1) for h in panel.horizons], axis=1)
         return scaler | {"wells": panel.wells[wells], "slopes": slopes}
 
     def predict(self, weights: Weights, panel: Panel, week: np.ndarray, well: np.ndarray) -> np.ndarray:

@@ -18,16 +18,27 @@ def validation_targets(panel: Panel) -> np.ndarray:
 
 
 def fit_blend(panel: Panel, changes: dict[str, np.ndarray]) -> tuple[Weights, np.ndarray]:
-    """The blend with its intervals, and its hindcast."""
+    """The blend with its intervals, and its hindcast.
+
+    Each half of the validation weeks is blended by weights from the other half. Weights fitted on the
+    same weeks would flatter their scores, and make the intervals too narrow.
+    """
     targets, stacked = validation_targets(panel), np.stack(list(changes.values()))
-    blend = {
-        "models": np.array(list(changes)),
-        "wells": panel.wells,
-        "weights": blend_weights(stacked[:, : len(targets)], targets),
-        "lags": np.array([panel.lags]),
-    }
-    change = combine(blend, panel.wells, stacked)
-    return blend | calibrate(panel, change[: len(targets)], targets), change
+
+    def fitted_on(origins: slice) -> Weights:
+        return {"wells": panel.wells, "weights": blend_weights(stacked[:, origins], targets[origins])}
+
+    examples = np.isfinite(targets[..., -1]).sum(axis=1).cumsum()
+    middle, stop = int(np.searchsorted(examples, examples[-1] / 2)), len(targets)
+    blend = fitted_on(slice(stop))
+    parts = [
+        (fitted_on(slice(middle, stop)), stacked[:, :middle]),
+        (fitted_on(slice(middle)), stacked[:, middle:stop]),
+        (blend, stacked[:, stop:]),
+    ]
+    change = np.concatenate([combine(weights, panel.wells, part) for weights, part in parts])
+    about = {"models": np.array(list(changes)), "lags": np.array([panel.lags])}
+    return blend | about | calibrate(panel, change[:stop], targets), change
 
 
 @dataclass
