@@ -27,7 +27,7 @@ class Basin:
         rng = np.random.default_rng(0)
         grid = {"time": MONTHS, "lat": np.arange(4.0), "lon": np.arange(5.0), "predictor": ["tws", "rain"]}
         value = xr.DataArray(rng.normal(200, 30, (len(MONTHS), 4, 5, 2)).astype("float32"), grid)
-        self.predictors = xr.Dataset({"value": value, "estimate": ("time", np.arange(len(MONTHS)) >= 11)})
+        self.predictors = value
         self.inside = value["lat"].isin([1, 2]) & value["lon"].isin([1, 2, 3])
         self.truth = (value.sel(predictor="tws", drop=True) * value["lon"] / 50).where(self.inside)
         final = self.truth.sel(time=TRAINING)
@@ -39,7 +39,7 @@ class Basin:
         self, model="transformer", epochs=4, seed=0, code="a", threads=1, dtype=torch.float32, name="run"
     ):
         schedule = {"epochs": epochs, "patience": 20, "seed": seed}
-        arrays = self.predictors["value"], self.targets
+        arrays = self.predictors, self.targets
         return Trainer(model, *arrays, schedule, self.folder / name / "chunks", code, CPU, dtype, threads)
 
     def fit(self, settings=SETTINGS, share=(1, 1), **options):
@@ -50,7 +50,8 @@ class Basin:
         return fits
 
     def retrieve(self):
-        return retrieve(self.weights, self.predictors, TRAINING)
+        months = self.predictors["time"][11:]
+        return retrieve(self.weights, self.predictors, months >= TRAINING[0])
 
     def levels(self, *arguments, **options):
         self.fit(*arguments, **options)
@@ -104,7 +105,7 @@ def test_jobs_share_the_pixels_without_changing_them(basin):
 def test_one_pixels_data_reaches_no_other_pixel(basin):
     before = basin.levels()
     basin.targets[:, ::3, 1, 1] = np.nan
-    basin.predictors["value"][:, 1, 1] **= 2
+    basin.predictors[:, 1, 1] **= 2
     changed = abs(basin.levels() - before).max("time") > 1e-4
     assert np.argwhere(changed.values).tolist() == [[1, 1]]
 
@@ -112,7 +113,7 @@ def test_one_pixels_data_reaches_no_other_pixel(basin):
 def test_dsff_sees_its_neighbours_and_no_further(basin):
     options = {"settings": SETTINGS | {"kernel": 3}, "model": "dsff_transformer"}
     before = basin.levels(**options)
-    basin.predictors["value"][:, 0, 1] = np.nan  # the sea, in the halo
+    basin.predictors[:, 0, 1] = np.nan  # the sea, in the halo
     after = basin.levels(**options)
     assert (after.notnull() == basin.inside).all()
     assert np.argwhere((abs(after - before).max("time") > 1e-4).values).tolist() == [[1, 1], [1, 2]]
@@ -120,7 +121,7 @@ def test_dsff_sees_its_neighbours_and_no_further(basin):
 
 def test_pixels_without_targets_or_predictors_are_skipped_and_counted(basin, caplog):
     basin.targets[:, :, 1, 1] = np.nan
-    basin.predictors["value"][:, 2, 2, 1] = np.nan
+    basin.predictors[:, 2, 2, 1] = np.nan
     basin.targets[:, :, 2, 3] = 4.0
     fits = basin.fit({"learning_rate": 0.02, "dim": 4, "layers": 2}, model="lstm")
     levels, attention = basin.retrieve()
@@ -140,9 +141,9 @@ def test_a_fit_with_too_few_months_stops_before_any_training(basin, trained):
 
 
 def test_a_predictor_that_was_constant_in_training_is_ignored(basin):
-    basin.predictors["value"][..., 1] = 0.1
+    basin.predictors[..., 1] = 0.1
     before = basin.levels()
-    basin.predictors["value"][:20, :, :, 1] = 500
+    basin.predictors[:20, :, :, 1] = 500
     xr.testing.assert_identical(basin.levels(), before)
 
 
@@ -153,7 +154,7 @@ def test_the_test_months_reach_no_scaler_setting_or_weight(basin):
         return table[table["fit"] == "paper"], fit, read_chunk(next(basin.chunks.glob("paper*")))[0]
 
     table, fit, state = run()
-    basin.predictors["value"][-10:] += 1000
+    basin.predictors[-10:] += 1000
     basin.targets[:, -10:] += 1000
     table_after, fit_after, state_after = run()
     pd.testing.assert_frame_equal(table_after, table, check_exact=True)
@@ -166,9 +167,7 @@ def test_the_stopping_months_reach_no_scaler(basin):
     basin.fit()
     state, _ = read_chunk(basin.weights[0])
     fitted = {"time": TRAINING[:40], "lat": 1, "lon": 1}
-    np.testing.assert_allclose(
-        state["input_mean"][0, 0], basin.predictors["value"].sel(fitted).mean("time"), 1e-6
-    )
+    np.testing.assert_allclose(state["input_mean"][0, 0], basin.predictors.sel(fitted).mean("time"), 1e-6)
     np.testing.assert_allclose(state["level_sd_m"][0], basin.truth.sel(fitted).std(), 1e-5)
 
 
@@ -213,7 +212,7 @@ def test_only_stale_or_damaged_chunks_are_trained_again(basin, trained):
     assert retrained() == 1
     basin.targets[1, 0] += 1
     assert retrained() == 3
-    basin.predictors["value"][-1] += 1
+    basin.predictors[-1] += 1
     assert [retrained(), retrained(code="b"), retrained(SETTINGS | {"heads": 1}, code="b")] == [6, 6, 6]
 
 

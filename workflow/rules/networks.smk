@@ -10,6 +10,8 @@ if study.reconstruct and study.reconstruct.networks:
         input:
             predictors="results/work/predictors.nc",
             targets="results/work/targets/{interpolation}.nc",
+            # A bad retrieval period must stop the run first, but a new one must retrain nothing.
+            checked=ancient("results/work/months.nc"),
             search=["results/models/{interpolation}/{model}/search.csv"] if network.search else [],
         output:
             weights=directory("results/models/{interpolation}/{model}/weights/{part}-of-{parts}"),
@@ -44,6 +46,7 @@ if study.reconstruct and study.reconstruct.networks:
         input:
             predictors="results/work/predictors.nc",
             fits="results/work/fits.nc",
+            months="results/work/months.nc",
             weights=expand("results/models/{{interpolation}}/{{model}}/weights/{part}", part=PARTS),
             parts=expand("results/work/networks/{{interpolation}}/{{model}}/{part}.nc", part=PARTS),
         output:
@@ -84,6 +87,7 @@ if study.reconstruct and study.reconstruct.networks:
             input:
                 predictors="results/work/predictors.nc",
                 targets="results/work/targets/{interpolation}.nc",
+                checked=ancient("results/work/months.nc"),
             output:
                 "results/models/{interpolation}/{model}/search.csv",
             log:

@@ -11,8 +11,9 @@ from job import Job
 job = Job(snakemake)
 fits = reduce(xr.Dataset.fillna, map(read_netcdf, snakemake.input.parts))
 weights = [path for folder in snakemake.input.weights for path in sorted(Path(folder).glob("*.safetensors"))]
-predictors = read_netcdf(snakemake.input.predictors)
-levels, attention = retrieve(weights, predictors, fits.indexes["time"], snakemake.threads)
+predictors = read_netcdf(snakemake.input.predictors)["value"]
+in_training = read_netcdf(snakemake.input.months)["in_training"]
+levels, attention = retrieve(weights, predictors, in_training, snakemake.threads)
 job.save(levels, snakemake.output.levels)
 job.save(fits.drop_sel(fit="final"), snakemake.output.fits)
 job.save(summarise_training(fits, read_netcdf(snakemake.input.fits)["pixels"]), snakemake.output.training)

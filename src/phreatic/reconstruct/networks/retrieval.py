@@ -19,10 +19,11 @@ log = logging.getLogger(__name__)
 
 
 def retrieve(
-    weights: Sequence[Path], predictors: xr.Dataset, training_months: pd.DatetimeIndex, threads: int = 1
+    weights: Sequence[Path], predictors: xr.DataArray, in_training: xr.DataArray, threads: int = 1
 ) -> tuple[xr.Dataset, xr.Dataset | None]:
-    """Level anomalies in the months that `predictors` marks, and a Transformer's mean attention."""
-    values, months = predictors["value"].values, np.flatnonzero(predictors["estimate"].values)
+    """Level anomalies in all months of the mask `in_training`, and a Transformer's mean attention."""
+    values, time = predictors.values, in_training.indexes["time"]
+    months = np.array([predictors.indexes["time"].get_loc(month) for month in time])
     names = predictors["predictor"].values.tolist()
     grid = {axis: predictors[axis].values.tolist() for axis in ("lat", "lon")}
     levels = np.full((len(months), *values.shape[1:3]), np.nan, "float32")
@@ -39,8 +40,8 @@ def retrieve(
         return None if attention is None else attention.numpy()
 
     attention = [part for part in map_on_cores(fill, weights, threads) if part is not None]
-    anomaly = xr.DataArray(levels, {"time": predictors["time"].values[months]} | grid)
-    anomaly = anomaly - anomaly.sel(time=training_months).mean("time")
+    anomaly = xr.DataArray(levels, {"time": time.values} | grid)
+    anomaly = anomaly - anomaly[in_training.values].mean("time")
     anomaly.attrs = {"units": "m", "long_name": "groundwater level anomaly from the training period's mean"}
     return anomaly.to_dataset(name="level_anomaly"), _mean_attention(attention) if attention else None
 
