@@ -36,11 +36,11 @@ class Basin:
         self.folder = folder
 
     def trainer(
-        self, model="transformer", epochs=4, seed=0, code="a", threads=1, dtype=torch.float32, name="run"
+        self, model="transformer", epochs=4, seed=0, code="a", threads=1, precision="auto", name="run"
     ):
         schedule = {"epochs": epochs, "patience": 20, "seed": seed}
         arrays = self.predictors, self.targets
-        return Trainer(model, *arrays, schedule, self.folder / name / "chunks", code, CPU, dtype, threads)
+        return Trainer(model, *arrays, schedule, self.folder / name / "chunks", code, CPU, precision, threads)
 
     def fit(self, settings=SETTINGS, share=(1, 1), **options):
         trainer = self.trainer(**options)
@@ -86,11 +86,12 @@ def test_retrieves_planted_levels_in_the_right_place_month_and_unit(basin):
     np.testing.assert_allclose(attention["attention"].sum("lag"), 1, rtol=1e-5)
 
 
-@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
-def test_results_depend_on_the_seed_and_not_on_threads(basin, trained, dtype):
-    levels = basin.levels(dtype=dtype)
-    xr.testing.assert_identical(basin.levels(dtype=dtype, threads=3, name="again"), levels)
-    assert abs(basin.levels(dtype=dtype, seed=1) - levels).max() > 0.01
+@pytest.mark.parametrize("precision", ["float32", "bfloat16"])
+def test_results_depend_on_the_seed_and_not_on_threads(basin, trained, precision):
+    levels = basin.levels(precision=precision)
+    assert read_chunk(basin.weights[0])[0]["readout.weight"].dtype == getattr(torch, precision)
+    xr.testing.assert_identical(basin.levels(precision=precision, threads=3, name="again"), levels)
+    assert abs(basin.levels(precision=precision, seed=1) - levels).max() > 0.01
 
 
 def test_jobs_share_the_pixels_without_changing_them(basin):

@@ -5,11 +5,10 @@ from typing import Any
 
 from phreatic.files.netcdf import read_netcdf
 from phreatic.reconstruct.networks.trainer import Trainer
-from phreatic.training.devices import choose_device, choose_dtype
+from phreatic.training.devices import choose_device
 
 
 def open_trainer(rule: Any) -> Trainer:
-    device = choose_device(rule.resources.gpu)
     return Trainer(
         model=rule.wildcards.model,
         predictors=read_netcdf(rule.input.predictors)["value"],
@@ -17,7 +16,7 @@ def open_trainer(rule: Any) -> Trainer:
         schedule=rule.params.schedule,
         folder=Path(rule.params.chunks),
         code=rule.params.code,
-        device=device,
-        dtype=choose_dtype(rule.params.precision, device),
+        device=choose_device(rule.resources.gpu),
+        precision=rule.params.precision,
         threads=rule.threads,
     )

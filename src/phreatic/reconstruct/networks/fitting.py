@@ -1,6 +1,5 @@
 """A training job: every fit of one network, on its share of the pixels."""
 
-import logging
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +8,6 @@ import xarray as xr
 
 from phreatic.reconstruct.networks.trainer import Chunk, Trainer
 from phreatic.training.chunks import publish, read_chunk
-
-log = logging.getLogger(__name__)
 
 FINAL = "final"
 
@@ -30,7 +27,6 @@ def train_fits(
     chunks = []
     for fit in trainer.fits:
         pixels = np.array_split(trainer.trainable(fit), parts)[part - 1]
-        log.info("Fit '%s': %d pixels, %s", fit, len(pixels), settings[fit])
         chunks += trainer.plan(fit, settings[fit], pixels, keeps="weights" if fit == FINAL else "levels")
     trainer.run(chunks, label)
     publish((chunk.path for chunk in chunks if chunk.fit == FINAL), weights)

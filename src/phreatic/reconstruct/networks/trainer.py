@@ -23,10 +23,12 @@ from phreatic.reconstruct.networks.pixels import (
 )
 from phreatic.reconstruct.networks.windows import WINDOW, complete_windows
 from phreatic.training.chunks import digest, is_finished, keep_only, write_chunk
-from phreatic.training.devices import map_on_cores
+from phreatic.training.devices import choose_dtype, map_on_cores
 from phreatic.training.engine import Schedule
 
 log = logging.getLogger(__name__)
+
+NARROW_DIM = 64  # below this width, bfloat16 is no faster than float32
 
 
 class Chunk(NamedTuple):
@@ -34,6 +36,7 @@ class Chunk(NamedTuple):
     fit: str
     network: PixelNetwork
     schedule: Schedule
+    dtype: torch.dtype
     pixels: np.ndarray
     months: np.ndarray
     keeps: str
@@ -55,7 +58,7 @@ class Trainer:
     code: str
     """Changes with the code, and with it every chunk's name."""
     device: torch.device
-    dtype: torch.dtype
+    precision: str = "auto"
     threads: int = 1
 
     def __post_init__(self) -> None:
@@ -72,7 +75,7 @@ class Trainer:
 
     @cached_property
     def _inputs_digest(self) -> str:
-        return digest(self.predictors.values, self.code, self.device.type, self.dtype)
+        return digest(self.predictors.values, self.code, self.device.type)
 
     def trainable(self, fit: str) -> np.ndarray:
         counts = self.usable[fit].sum(0)
@@ -91,21 +94,24 @@ class Trainer:
         names = self.predictors["predictor"].values.tolist()
         network = build_network(self.model, len(names), shape)
         schedule = Schedule(settings["learning_rate"], **self.schedule)
+        narrow = self.precision == "auto" and network.dim < NARROW_DIM
+        dtype = choose_dtype("float32" if narrow else self.precision, self.device)
+        log.info("Fit '%s': %d pixels in %s with %s", fit, len(pixels), dtype, settings)
         grid = {axis: self.predictors[axis].values.tolist() for axis in ("lat", "lon")}
         metadata = {"model": self.model, "shape": json.dumps(shape), "predictors": json.dumps(names)}
         metadata["grid"] = json.dumps(grid)
-        key = digest(self._inputs_digest, self.levels_m[fit], schedule, keeps, metadata)
+        key = digest(self._inputs_digest, self.levels_m[fit], schedule, dtype, keeps, metadata)
         chunks = []
-        for members, months in batches(network, pixels, self.usable[fit], self.device, self.dtype):
+        for members, months in batches(network, pixels, self.usable[fit], self.device, dtype):
             path = self.folder / f"{fit}-{members[0]:06d}-{digest(key, members)}.safetensors"
-            chunks.append(Chunk(path, fit, network, schedule, members, months, keeps, metadata))
+            chunks.append(Chunk(path, fit, network, schedule, dtype, members, months, keeps, metadata))
         return chunks
 
     def run(self, chunks: list[Chunk], label: str) -> None:
         """Train the chunks that are not on disk yet, showing progress on the terminal."""
         keep_only(self.folder, (chunk.path for chunk in chunks))
         pending = [chunk for chunk in chunks if not is_finished(chunk.path)]
-        log.info("%d of %d chunks to train on %s in %s", len(pending), len(chunks), self.device, self.dtype)
+        log.info("%d of %d chunks to train on %s", len(pending), len(chunks), self.device)
         total, left = (sum(len(chunk.pixels) for chunk in some) for some in (chunks, pending))
         if self.device.type == "cpu":
             finished = map_on_cores(self._train, pending, self.threads)
@@ -118,7 +124,14 @@ class Trainer:
     def _train(self, chunk: Chunk) -> Chunk:
         network, predictors, levels_m = chunk.network, self.predictors.values, self.levels_m[chunk.fit]
         state = train_pixels(
-            network, chunk.schedule, predictors, levels_m, chunk.pixels, chunk.months, self.device, self.dtype
+            network,
+            chunk.schedule,
+            predictors,
+            levels_m,
+            chunk.pixels,
+            chunk.months,
+            self.device,
+            chunk.dtype,
         )
         if not state["best_epoch"].all():
             raise InputError(
