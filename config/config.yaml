@@ -35,5 +35,10 @@ reconstruct:
 forecast:
   test: [2022-11-01, 2023-10-31]  # hindcast period; nothing is fitted on it
   horizon: 12                     # weeks
+  # Without the next four keys only the first three models run, which is quick and often the best.
+  models: [ridge, shrunk_ridge, trees, stgpm, gru, lstm]
+  network: {hidden: 16, epochs: 4, samples_per_epoch: 2048}   # tiny, to keep the demo short
+  ablations: true                 # also train STGPM without each of its modules
+  unseen_wells: 2                 # kept out of training, and scored apart
 
 seed: 0

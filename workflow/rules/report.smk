@@ -1,0 +1,244 @@
+# Each name gives a PNG, which `snakemake --report` shows with the caption in workflow/report/, and a PDF.
+png = lambda name, category: report(
+    f"results/figures/{name}.png", f"../report/{name}.rst", category, labels={"figure": name}
+)
+figures = lambda category, *names: {
+    name: [png(name, category), f"results/figures/{name}.pdf"] for name in names
+}
+files_if = lambda condition, **files: files if condition else {}
+
+HAS_STORAGE = study.region and study.grace and study.land
+
+
+report: "../report/workflow.rst"
+
+
+if HAS_STORAGE:
+
+    rule draw_storage:
+        input:
+            shapes="results/region.geojson",
+            series="results/storage_series.csv",
+            gap_scores="results/gapfill_scores.csv",
+            trends=rules.estimate_storage_trends.output.maps,
+            trend_table=rules.estimate_storage_trends.output.table,
+        output:
+            **figures("Storage", "storage_series", "storage_trends", "gap_filling"),
+        log:
+            "results/logs/draw_storage.log",
+        benchmark:
+            "results/benchmarks/draw_storage.tsv"
+        conda:
+            ENVIRONMENT
+        resources:
+            mem_mb=1000,
+            runtime=10,
+        params:
+            synthetic=study.synthetic,
+            code=fingerprint("draw_storage"),
+        script:
+            "../scripts/draw_storage.py"
+
+    TARGETS["storage"] += rules.draw_storage.output
+
+
+if study.reconstruct:
+    TRANSFORMERS = [model for model in study.reconstruct.networks if model != "lstm"]
+
+    rule draw_reconstruction:
+        input:
+            shapes="results/region.geojson",
+            levels="results/levels.nc",
+            series="results/level_series.csv",
+            scores="results/scores.csv",
+            by_year="results/skill_by_year.csv",
+            wells="results/wells/scores.csv",
+            trends="results/trends.nc",
+            trend_table="results/trends.csv",
+        output:
+            **figures("Reconstruction", "study_area", "level_series", "level_trends"),
+            **figures("Validation", "model_skill", "skill_map", "skill_by_year"),
+        log:
+            "results/logs/draw_reconstruction.log",
+        benchmark:
+            "results/benchmarks/draw_reconstruction.tsv"
+        conda:
+            ENVIRONMENT
+        resources:
+            mem_mb=1000,
+            runtime=10,
+        params:
+            synthetic=study.synthetic,
+            code=fingerprint("draw_reconstruction"),
+        script:
+            "../scripts/draw_reconstruction.py"
+
+    rule draw_models:
+        """Every model side by side, as the Yellow River paper shows them."""
+        input:
+            shapes="results/region.geojson",
+            pixels="results/paper/pixels.nc",
+            series="results/paper/series.csv",
+            trends="results/trends.nc",
+            attention=expand(
+                "results/models/{interpolation}/{model}/attention.nc",
+                model=TRANSFORMERS,
+                interpolation=CHOICES["interpolation"],
+            ),
+        output:
+            **figures("Models", "r2_violins", "r2_maps", "model_series", "model_trends"),
+            **files_if(TRANSFORMERS, **figures("Models", "attention")),
+        log:
+            "results/logs/draw_models.log",
+        benchmark:
+            "results/benchmarks/draw_models.tsv"
+        conda:
+            ENVIRONMENT
+        resources:
+            mem_mb=1000,
+            runtime=10,
+        params:
+            transformers=[(model, method) for model in TRANSFORMERS for method in CHOICES["interpolation"]],
+            synthetic=study.synthetic,
+            code=fingerprint("draw_models"),
+        script:
+            "../scripts/draw_models.py"
+
+    TARGETS["reconstruct"] += rules.draw_reconstruction.output + rules.draw_models.output
+
+
+if study.forecast:
+
+    rule draw_forecast:
+        input:
+            wells="results/forecast/wells.csv",
+            graph="results/forecast/graph.csv",
+            scores="results/forecast/scores.csv",
+            hindcast="results/forecast/hindcast.csv",
+            losses="results/forecast/losses.csv",
+            shap="results/forecast/shap.csv",
+            weekly="results/work/weekly.nc",
+        output:
+            **figures("Forecast", "well_graph", "skill_by_horizon", "predicted_observed", "shap"),
+            **files_if(
+                {"stgpm", "gru", "lstm"} & set(study.forecast.models), **figures("Forecast", "loss_curves")
+            ),
+            **files_if(study.forecast.ablations, **figures("Forecast", "ablations")),
+        log:
+            "results/logs/draw_forecast.log",
+        benchmark:
+            "results/benchmarks/draw_forecast.tsv"
+        conda:
+            ENVIRONMENT
+        resources:
+            mem_mb=2000,
+            runtime=10,
+        params:
+            synthetic=study.synthetic,
+            code=fingerprint("draw_forecast"),
+        script:
+            "../scripts/draw_forecast.py"
+
+    rule draw_hydrographs:
+        input:
+            forecast="results/forecast/forecast.csv",
+            weekly="results/work/weekly.nc",
+        output:
+            **figures("Forecast", "hydrographs"),
+        log:
+            "results/logs/draw_hydrographs.log",
+        benchmark:
+            "results/benchmarks/draw_hydrographs.tsv"
+        conda:
+            ENVIRONMENT
+        resources:
+            mem_mb=1000,
+            runtime=20,
+        params:
+            synthetic=study.synthetic,
+            code=fingerprint("draw_hydrographs"),
+        script:
+            "../scripts/draw_hydrographs.py"
+
+    TARGETS["forecast"] += rules.draw_forecast.output + rules.draw_hydrographs.output
+
+
+STORAGE_RESULTS = dict(
+    storage_grid="results/storage.nc",
+    storage_outlines="results/region.geojson",
+    storage_series="results/storage_series.csv",
+    storage_gap_scores="results/gapfill_scores.csv",
+    storage_trends="results/trends.nc",
+    storage_trend_table="results/trends.csv",
+)
+RECONSTRUCTION_RESULTS = dict(
+    reconstruction_grid="results/levels.nc",
+    reconstruction_series="results/level_series.csv",
+    reconstruction_well_levels="results/well_levels.csv",
+    reconstruction_wells="results/wells/scores.csv",
+    reconstruction_scores="results/scores.csv",
+    reconstruction_paper_scores="results/paper/scores.csv",
+)
+FORECAST_RESULTS = dict(
+    forecast_outlook="results/forecast/forecast.csv",
+    forecast_weekly="results/work/weekly.nc",
+    forecast_wells="results/forecast/wells.csv",
+    forecast_scores="results/forecast/scores.csv",
+)
+
+if HAS_STORAGE or study.wells:
+
+    rule write_page:
+        input:
+            **files_if(HAS_STORAGE, **STORAGE_RESULTS),
+            **files_if(study.reconstruct, **RECONSTRUCTION_RESULTS),
+            **files_if(study.forecast, **FORECAST_RESULTS),
+            **files_if(
+                study.wells, wells_sites="results/wells/sites.csv", wells_quality="results/wells/quality.csv"
+            ),
+            provenance="results/provenance.json",
+        output:
+            "results/report.html",
+        log:
+            "results/logs/write_page.log",
+        benchmark:
+            "results/benchmarks/write_page.tsv"
+        conda:
+            ENVIRONMENT
+        resources:
+            mem_mb=lambda wildcards, input: int(1000 + 5 * input.size_mb),
+            runtime=10,
+        params:
+            synthetic=study.synthetic,
+            code=fingerprint("write_page"),
+        script:
+            "../scripts/write_page.py"
+
+    rule export_gis:
+        input:
+            **files_if(HAS_STORAGE, trends="results/trends.nc"),
+            **files_if(study.wells, sites="results/wells/sites.csv"),
+            **files_if(
+                study.reconstruct, levels="results/levels.nc", reconstruction="results/wells/scores.csv"
+            ),
+            **files_if(study.forecast, forecast="results/forecast/well_scores.csv"),
+        output:
+            **files_if(HAS_STORAGE, tws="results/gis/tws_trend.tif", gws="results/gis/gws_trend.tif"),
+            **files_if(study.wells, wells="results/gis/wells.gpkg"),
+            **files_if(study.reconstruct, level="results/gis/level_trend.tif", skill="results/gis/skill.tif"),
+        log:
+            "results/logs/export_gis.log",
+        benchmark:
+            "results/benchmarks/export_gis.tsv"
+        conda:
+            ENVIRONMENT
+        resources:
+            mem_mb=1000,
+            runtime=10,
+        params:
+            synthetic=study.synthetic,
+            code=fingerprint("export_gis"),
+        script:
+            "../scripts/export_gis.py"
+
+    TARGETS["report"] += rules.write_page.output + rules.export_gis.output

@@ -1,0 +1,29 @@
+"""How the config's and the tables' names are written for a reader."""
+
+_LABELS = {
+    "idw": "IDW",
+    "transformer_kfea": "Transformer-KFEA",
+    "dsff_transformer": "DSFF-Transformer",
+    "dsff_transformer_kfea": "DSFF-Transformer-KFEA",
+    "lstm": "LSTM",
+    "gru": "GRU",
+    "stgpm": "STGPM",
+    "trees": "Boosted trees",
+    "blend": "Selected blend",
+    "tws": "Total water storage",
+    "gws": "Groundwater storage",
+    "level": "Groundwater level",
+}
+TESTS = {"hidden_months": "Hidden months", "hidden_wells": "Hidden wells", "retrieval": "Retrieval period"}
+
+
+def label(name: str) -> str:
+    if name.startswith("stgpm_"):
+        return f"STGPM, {name.removeprefix('stgpm_').replace('_', ' ')}"
+    parts = dict.fromkeys(name.split("+"))
+    return " + ".join(_LABELS.get(part, part.replace("_", " ").capitalize()) for part in parts)
+
+
+def area_label(area: str) -> str:
+    """Zones keep the user's own spelling."""
+    return "Whole region" if area == "region" else area
