@@ -14,6 +14,8 @@ def explain(error: ValidationError) -> str:
 
 def _line(problem: Any) -> str:
     kind, given, place = problem["type"], problem["input"], problem["loc"]
+    if place[-1:] == ("[key]",):
+        place = place[:-2]
     key = ".".join(part for part in place if isinstance(part, str) and "[" not in part)
     if kind == "value_error":
         text = str(problem["ctx"]["error"])
@@ -21,7 +23,7 @@ def _line(problem: Any) -> str:
         text = "has too few values" if isinstance(place[-1], int) else "is missing"
     elif kind == "literal_error":
         allowed = re.findall("'(.+?)'", problem["ctx"]["expected"])
-        near = get_close_matches(str(given).lower(), allowed, 1)
+        near = get_close_matches(str(given).lower(), allowed, 1, 0.65)
         text = f"{given} is not one of {', '.join(allowed)}" + (f"; did you mean {near[0]}?" if near else "")
     elif kind in ("model_type", "dict_type"):
         text = f"needs keys and values, as in {{key: value}}, not {_shown(given)}"

@@ -26,7 +26,7 @@ def _hold(day: np.ndarray, level_m: np.ndarray, shared: Callable[..., bool]) -> 
     # Until a well has been through every season, its first flood must pass.
     floor_m = plausible_change_m(np.diff(day, prepend=day[0])) * np.where(day - day[0] < 365, 5, 2)
     largest_m, lowest, highest, seen = 0.0, np.inf, -np.inf, 0
-    for start in np.flatnonzero(steps_m > floor_m):
+    for start in np.flatnonzero(steps_m > floor_m).tolist():
         if start < seen:
             continue
         largest_m = steps_m[seen:start].max(initial=largest_m)
@@ -41,7 +41,7 @@ def _hold(day: np.ndarray, level_m: np.ndarray, shared: Callable[..., bool]) -> 
         departure_m = np.abs(level_m[later] - base_m)
         back = departure_m <= limit_m
         lasted = day[later] - day[start] >= np.where(departure_m > GROSS_M, 90, 30)
-        end = start + np.argmax(np.append(back | lasted, True))
+        end = start + int(np.argmax(np.append(back | lasted, True)))
         held[start:end] = True
         if end == len(day):
             break

@@ -22,7 +22,7 @@ def distinct(cells: pd.Series, form: str = "NFKC") -> tuple[np.ndarray, pd.Serie
     text = pd.concat([pd.Series(coded.categories, dtype="str"), pd.Series([""])], ignore_index=True)
     if not text.str.isascii().all():
         text = text.str.normalize(form).str.replace("[\u200b\ufeff]", "", regex=True)  # type: ignore[arg-type]
-    return coded.codes.to_numpy(), text.str.strip().str.strip('\0"').str.strip()
+    return coded.codes.to_numpy(), text.str.strip(" \t\r\n\xa0\0").str.replace('^"(.*)"$', r"\1", regex=True)
 
 
 def parse_ids(cells: pd.Series) -> pd.Series:
@@ -34,10 +34,16 @@ def parse_ids(cells: pd.Series) -> pd.Series:
 
 def match_ids(ids: pd.Index, known: pd.Index) -> np.ndarray:
     """The position of each id among the `known`, or -1. Letter case counts only where it tells two apart."""
-    folded = pd.Series(np.arange(len(known)), known.str.casefold())
-    loose = folded[~folded.index.duplicated(keep=False)].reindex(ids.str.casefold(), fill_value=-1)
     exact = known.get_indexer(ids)
+    if (exact >= 0).all():
+        return exact
+    folded = pd.Series(np.arange(len(known)), _loosely(known))
+    loose = folded[~folded.index.duplicated(keep=False)].reindex(_loosely(ids), fill_value=-1)
     return np.where(exact >= 0, exact, loose)
+
+
+def _loosely(ids: pd.Index) -> pd.Index:
+    return ids.str.normalize("NFKC").str.casefold().str.rstrip(".")
 
 
 def parse_numbers(cells: pd.Series, sheet: Sheet, unit: str = "") -> tuple[np.ndarray, np.ndarray]:

@@ -1,5 +1,6 @@
 """One sheet of levels, long or wide, as a row per reading."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -8,12 +9,13 @@ import pandas as pd
 from phreatic.errors import InputError
 from phreatic.wells.cells import distinct, match_ids, parse_ids, parse_numbers, refuse_if_common
 from phreatic.wells.dates import Dates, parse_dates, sheet_dates
-from phreatic.wells.decisions import decide, stack
+from phreatic.wells.decisions import decide
 from phreatic.wells.sheets import Sheet, listed
 from phreatic.wells.units import METRES, stated_unit
 
 # One USGS visit gives a depth and an elevation on each datum. The first code present is read.
-_USGS_CODES = {"depth": ["72019", "30210", "61055"], "head": ["62611", "62610", "72150", "62613", "62612"]}
+_USGS_CODES = {"depth": ["72019"], "head": ["62611", "62610", "72150"]}
+_NOT = {"head": r"(?i)depth|bgl|below", "depth": r"(?i)(\b|m)a\.?m?\.?s\.?l|above|elevation"}
 _MAX_LEVEL_M = 6000  # no well lies higher or reaches deeper
 
 _Cells = tuple[pd.Series, Dates, pd.Series]
@@ -23,12 +25,14 @@ _Cells = tuple[pd.Series, Dates, pd.Series]
 def find_readings(sheet: Sheet, wells: pd.Index) -> _Cells | InputError:
     """The sheet's readings, or the reason why it is no table of levels. `wells` are the sites' ids."""
     roles = sheet.roles.keys()
+    if roles >= {"date", "level"} and sheet.header.count(heading := sheet.header[sheet.roles["level"]]) > 1:
+        raise InputError(f"{sheet.place} has several columns named {heading}. Rename all but one.")
     if roles >= {"well_id", "date", "level"}:
         return parse_ids(sheet["well_id"]), sheet_dates(sheet), sheet["level"]
     if "well_id" in roles:
         return _column_per_date(sheet) or sheet.lacks("level" if "date" in roles else "date")
     if "date" not in roles:
-        return sheet.lacks("date")
+        return sheet.lacks("date" if "level" in roles else "well_id")
     if "level" not in roles:
         return _column_per_well(sheet, wells) or sheet.lacks("well_id")
     if match_ids(pd.Index([sheet.name]), wells)[0] < 0:
@@ -38,17 +42,14 @@ def find_readings(sheet: Sheet, wells: pd.Index) -> _Cells | InputError:
 
 def parse_readings(
     sheet: Sheet, cells: _Cells, measure: str, unit: str, where: Mapping[str, Sequence[str]]
-) -> tuple[pd.DataFrame, pd.DataFrame]:
+) -> tuple[pd.DataFrame, list[pd.DataFrame]]:
     """The usable readings (`level_m` is a head, or minus a depth), and a decision for every other one."""
     ids, dates, text = cells
-    heading = sheet.header[sheet.roles["level"]] if "level" in sheet.roles else ""
-    if stated_unit(heading) not in (None, unit):
-        raise InputError(
-            f"{sheet.place}: the levels are headed {heading!r}, but wells.unit is {unit}. Correct one."
-        )
     other = _other_rows(sheet, measure, where, text.index)
+    _check_labels(sheet, text.index, other, measure, unit)
     text = text.mask(other) if other.any() else text
     level_m, unreadable = parse_numbers(text, sheet, unit)
+    unreadable &= ~np.isnat(dates.values)  # a footer, or a wide table's column of remarks
     if unit != "cm":
         level_m[np.isin(level_m, [9999, 9999.9, 9999.99, 99999])] = np.nan
     level_m *= METRES[unit] * (-1 if measure == "depth" else 1)
@@ -87,13 +88,28 @@ def parse_readings(
         shown = {"detail": text.iloc[found].to_numpy()} if reason == "unreadable level" else {}
         decisions += [decide(table.iloc[found], reason, **shown)] if len(found) else []
         usable[found] = False
-    return table[usable] if decisions else table, stack(decisions or [decide(table[:0], "")])
+    return table[usable] if decisions else table, decisions
+
+
+def _check_labels(sheet: Sheet, rows: pd.Index, other: np.ndarray, measure: str, unit: str) -> None:
+    """What the file says of its levels must not contradict the config."""
+    heading = sheet.header[sheet.roles["level"]] if "level" in sheet.roles else ""
+    if re.search(_NOT[measure], heading):
+        raise InputError(
+            f"{sheet.place}: the levels are headed {heading!r}, but wells.measure is {measure}. Correct one."
+        )
+    units = sheet["unit"].loc[rows[~other]].dropna().unique() if "unit" in sheet.roles else []
+    for label in (heading, *units):
+        if stated_unit(label) not in (None, unit):
+            raise InputError(
+                f"{sheet.place}: levels are labelled {label!r}, but wells.unit is {unit}. Correct one."
+            )
 
 
 def _other_rows(sheet: Sheet, measure: str, where: Mapping[str, Sequence[str]], rows: pd.Index) -> np.ndarray:
     """Which of `rows` hold something else than the level that was asked for."""
     wanted = dict(where)
-    if "parameter" in sheet.roles and not where:
+    if "parameter" in sheet.roles and sheet.roles["parameter"] not in map(sheet.roles.get, where):
         present = set(distinct(sheet["parameter"])[1])
         if present & {*_USGS_CODES["depth"], *_USGS_CODES["head"]}:
             wanted["parameter"] = [next((code for code in _USGS_CODES[measure] if code in present), "none")]
@@ -109,11 +125,10 @@ def _other_rows(sheet: Sheet, measure: str, where: Mapping[str, Sequence[str]], 
 
 
 def _column_per_date(sheet: Sheet) -> _Cells | None:
-    free = [position for position in sheet.cells if position not in sheet.roles.values()]
-    for headings in (sheet.header, sheet.above):
+    # Under a row of dates, every heading may be "Level".
+    columns = sheet.cells.columns.difference([at for role, at in sheet.roles.items() if role != "level"])
+    for headings in [sheet.header] if "date" in sheet.roles else [sheet.header, sheet.above]:
         row = pd.Series(headings, dtype="str").reindex(sheet.cells.columns)
-        # Under a row of dates, every heading may be "Level".
-        columns = row.index if headings is sheet.above else pd.Index(free, dtype=int)
         dates = parse_dates(row[columns].set_axis([sheet.cells.index.min() - 1] * len(columns)), sheet)
         if not np.isnat(dates.values).all():
             dated = np.flatnonzero(~np.isnat(dates.values) | dates.year_only | dates.unreadable)

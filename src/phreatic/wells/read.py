@@ -1,7 +1,7 @@
 """Well records from the files that agencies hand out."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,11 +11,11 @@ import pandas as pd
 from phreatic.errors import InputError
 from phreatic.wells.cells import match_ids
 from phreatic.wells.decisions import decide, log_decisions, stack, summarise
-from phreatic.wells.headings import well_headings
+from phreatic.wells.headings import as_lists, well_headings
 from phreatic.wells.levels import find_readings, parse_readings
 from phreatic.wells.repeats import merge_repeats
-from phreatic.wells.sheets import Layout, Sheet, listed, read_sheets
-from phreatic.wells.sites import Bounds, check_positions, one_row_per_well, places, read_sites, sheet_sites
+from phreatic.wells.sheets import Layout, Sheet, listed, read_sheets, require_headings
+from phreatic.wells.sites import Bounds, check_positions, one_row_per_well, places, sheet_sites, site_sheets
 
 logger = logging.getLogger(__name__)
 
@@ -36,8 +36,8 @@ def read_wells(
     measure: str,
     unit: str,
     elevation_unit: str | None = None,
-    columns: Mapping[str, Sequence[str]] | None = None,
-    where: Mapping[str, Sequence[str]] | None = None,
+    columns: Mapping[str, str | Sequence[str]] | None = None,
+    where: Mapping[str, str | Sequence[str]] | None = None,
     crs: str | None = None,
     region: Bounds | None = None,
     **settings: Any,
@@ -47,26 +47,36 @@ def read_wells(
     `measure` is `depth` or `head`, and `unit` is `m`, `cm` or `ft`. `columns` gives the files' headings
     where they are unusual, `region` lets swapped coordinates be noticed, and `settings` make a `Layout`.
     """
-    layout, where = Layout(**settings), where or {}
-    names = well_headings(measure, columns or {}) | {column: [column] for column in where}
+    layout, columns, where = Layout(**settings), as_lists(columns), as_lists(where)
+    names = well_headings(measure, columns) | {column: [column] for column in where}
     elevation_unit = elevation_unit or ("m" if unit == "m" else None)
-    positions = [read_sites(sites, names, layout, crs, elevation_unit)] if sites else []
-    known = pd.Index(positions[0]["well_id"].dropna().unique() if sites else [], dtype="str")
-    tables, decisions = [], []
-    for path in levels:
-        for sheet, cells in _level_sheets(list(read_sheets([path], names, layout)), known):
-            if not sites:
-                positions.append(sheet_sites(_with_coordinates(sheet), crs, elevation_unit))
-            table, aside = parse_readings(sheet, cells, measure, unit, where)
-            tables.append(table)
-            decisions.append(aside)
-    sheet = cells = table = None  # type: ignore[assignment]  # frees the text of a large file
-    readings = stack(tables)
-    tables.clear()
+    listings = list(site_sheets(sites, names, layout))
+    positions = [sheet_sites(sheet, own_crs or crs, elevation_unit) for sheet, own_crs in listings]
+    known = pd.Index(pd.concat(positions)["well_id"].dropna().unique() if sites else [], dtype="str")
+    headers, decisions = [sheet.header for sheet, _ in listings], []
+
+    def tables() -> Iterator[pd.DataFrame]:  # one file's text is in memory at a time
+        for path in levels:
+            for sheet, cells in _level_sheets(list(read_sheets([path], names, layout)), known):
+                if not sites:
+                    positions.append(sheet_sites(_with_coordinates(sheet), crs, elevation_unit))
+                table, aside = parse_readings(sheet, cells, measure, unit, where)
+                headers.append(sheet.header)
+                decisions.extend(aside)
+                yield table
+
+    readings = stack(list(tables()))
+    require_headings(headers, columns, "wells.columns")
     if readings.empty:
-        why = "; ".join(summarise(stack(decisions))) or "there are no rows under the header"
+        why = "; ".join(summarise(stack(decisions))) if decisions else "there are no rows under the header"
         raise InputError(
             f"{listed(levels)}: no readings ({why}). Check the export's period and wells.columns."
+        )
+    if measure == "depth" and (readings["level_m"] > 0).mean() > 0.5:
+        logger.warning(
+            "%s: most depths are negative, and are read as water above the ground. If they are below it, "
+            "set wells.measure to head.",
+            listed(levels),
         )
 
     wells, readings, notes = _place(readings, pd.concat(positions, ignore_index=True))
@@ -166,10 +176,6 @@ def _assemble(sites: pd.DataFrame, readings: pd.DataFrame, decisions: pd.DataFra
             ids = table["well_id"].cat
             table["level_m"] += np.r_[ground_m.reindex(ids.categories).fillna(0), 0][ids.codes]
     sites = sites.assign(measure=np.where(sites["elevation_m"].isna(), measure, "head"))
-    return Wells(
-        sites[["well_id", "lon", "lat", "elevation_m", "aquifer", "measure", "file", "row"]].reset_index(
-            drop=True
-        ),
-        readings[["well_id", "date", "level_m"]].reset_index(drop=True),
-        decisions.reset_index(drop=True),
-    )
+    sites = sites[["well_id", "lon", "lat", "elevation_m", "aquifer", "measure", "file", "row"]]
+    tables = sites, readings[["well_id", "date", "level_m"]], decisions
+    return Wells(*(table.reset_index(drop=True) for table in tables))

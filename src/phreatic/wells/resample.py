@@ -30,7 +30,7 @@ def monthly_means(readings: pd.DataFrame, sites: pd.DataFrame) -> xr.Dataset:
 def weekly_means(readings: pd.DataFrame, sites: pd.DataFrame) -> xr.Dataset:
     """`head_m(time, well)` over Monday to Sunday, labelled by the Monday, and each week's last head."""
     daily = _daily_means(readings, sites)
-    weekday = daily["day"].dt.weekday
+    weekday = daily["day"].dt.day_of_week
     mondays = daily["day"].to_numpy().astype("M8[D]") - weekday.to_numpy()
     time = np.arange(mondays.min(), mondays.max() + 1, 7)
     cell = (mondays - time[0]).astype(int) // 7 * len(sites) + daily["well"].to_numpy()

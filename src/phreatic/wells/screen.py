@@ -82,7 +82,7 @@ def _with_hindsight(
     )
     moved, details = [], []
     for step in np.flatnonzero(jump_m):
-        first, end = _extent(ids, step)
+        first, end = np.searchsorted(ids, ids[step]), np.searchsorted(ids, ids[step], "right")
         # Levels move to the datum at the end of training, so that a later jump cannot touch them.
         later = period[step] == 2
         rows, size_m = (slice(step, end), -jump_m[step]) if later else (slice(first, step), jump_m[step])
@@ -101,8 +101,3 @@ def _with_hindsight(
             detail=np.array(details, str),
         ),
     ]
-
-
-def _extent(ids: np.ndarray, reading: int) -> tuple[int, int]:
-    """The first reading of the same well, and the one past its last."""
-    return np.searchsorted(ids, ids[reading]), np.searchsorted(ids, ids[reading], "right")  # type: ignore[return-value]

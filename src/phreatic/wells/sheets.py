@@ -4,6 +4,7 @@ import csv
 import logging
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -23,7 +24,7 @@ WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 MAX_TEXT_MB, MAX_WORKBOOK_MB = 1000, 50
 _HEADER_WITHIN_ROWS = 2000  # an RDB file lists every site above its header
 # Columns of few distinct values, which take far less memory as categories.
-_REPETITIVE = ("well_id", "date", "time", "lon", "lat", "elevation", "aquifer", "parameter")
+_REPETITIVE = ("well_id", "date", "time", "lon", "lat", "elevation", "aquifer", "parameter", "unit")
 
 Names = Mapping[str, Sequence[str]]
 """Each role that a column can play, with the headings that it may have, the likeliest first."""
@@ -111,16 +112,32 @@ def sheets_with(sheets: Sequence[Sheet], roles: Collection[str]) -> list[Sheet]:
     return fitting
 
 
+def require_headings(headers: Sequence[Sequence[str]], columns: Names, key: str) -> None:
+    """A mistyped heading must not let another column, or none, stand in for the one that was meant."""
+    found = {heading for header in set(map(tuple, headers)) for heading in _keys(header)}
+    for spellings in columns.values():
+        if not found & set(map(plain, spellings)):
+            raise InputError(
+                f"{key}: no file has a column {' or '.join(spellings)}. Choose among "
+                f"{listed(dict.fromkeys(cell for header in headers for cell in header if cell), 30)}."
+            )
+
+
 def _as_text(cell: Any) -> str:
     return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell).strip()
 
 
+def _keys(header: Sequence[str]) -> dict[str, int]:
+    """Each heading's position, also without its brackets unless these tell it from another."""
+    whole = [plain(cell) for cell in header]
+    bare = [plain(re.split(r"[(\[]", cell)[0]) for cell in header]
+    spellings = Counter(key for key, _ in set(zip(bare, whole, strict=True)))
+    keys = [*enumerate(whole), *((position, key) for position, key in enumerate(bare) if spellings[key] == 1)]
+    return {key: position for position, key in reversed(keys) if key}
+
+
 def _roles(header: Sequence[str], names: Names) -> dict[str, int]:
-    headings: dict[str, int] = {}
-    for spelling in (header, [re.sub(r"[(\[].*", "", cell, flags=re.S) for cell in header]):
-        for position, cell in enumerate(spelling):
-            headings.setdefault(plain(cell), position)
-    headings.pop("", None)
+    headings = _keys(header)
     roles: dict[str, int] = {}
     for role, spellings in names.items():
         found = (headings[key] for key in map(plain, spellings) if key in headings)
@@ -134,12 +151,10 @@ def _find_header(rows: Sequence[Sequence[str]], names: Names) -> tuple[tuple[int
     known = {plain(spelling) for spellings in names.values() for spelling in spellings}
     best, top, since = (0, 0), 0, 0
     for number, row in enumerate(rows):
-        if not row or row[0].startswith("# "):
-            continue
-        keys = {plain(spelling) for cell in row for spelling in (cell, re.split(r"[(\[]", cell)[0])}
-        if (fit := (len(known & keys), sum(map(bool, row)))) > best:
+        if (fit := (len(known & _keys(row).keys()), sum(map(bool, row)))) > best:
             best, top, since = fit, number, 0
-        if (since := since + 1) > (3 if best[0] > 1 else 100):
+        since += bool(row) and not row[0].startswith("#")
+        if since > (2 if best[0] > 2 else 50):
             break
     return best, top
 
@@ -149,9 +164,6 @@ def _sheet(
 ) -> Sheet:
     header = [cell.strip() for cell in head[-1]]
     roles = _roles(header, names)
-    for role, position in roles.items():
-        if "date" in roles and "level" in names and role == "level" and header.count(header[position]) > 1:
-            raise InputError(f"{place} has several columns named {header[position]}. Rename all but one.")
     cells.index = pd.RangeIndex(len(cells)) + len(head) + 1
     if len(cells) and cells.iloc[0].astype("str").str.fullmatch(r"\d+[sdn]").all():  # RDB's column widths
         cells = cells.iloc[1:]
@@ -164,12 +176,15 @@ def _worksheets(path: Path, names: Names, layout: Layout) -> list[Sheet]:
     # Opened as bytes, since agencies hand out xlsx files named .xls.
     with path.open("rb") as file:
         book = CalamineWorkbook.from_filelike(file)
-    tables = {name: book.get_sheet_by_name(name).to_python(False) for name in book.sheet_names}
+    tables = {
+        name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(False)
+        for name in book.sheet_names
+    }
     tables = {name: rows for name, rows in tables.items() if rows}
     if not tables:
         raise InputError(f"{path} is empty. Export it again.")
     if len(tables) == 1:
-        return [sheet_from_rows(*tables.values(), str(path), path.stem, names, layout)]  # type: ignore[call-arg]
+        return [sheet_from_rows(tables.popitem()[1], str(path), path.stem, names, layout)]
     return [
         sheet_from_rows(rows, f"{path} (sheet {name})", name, names, layout) for name, rows in tables.items()
     ]
@@ -179,14 +194,16 @@ def _text(path: Path, names: Names, layout: Layout) -> Sheet:
     encoding = "utf-8-sig" if plain(layout.encoding) == "utf8" else layout.encoding
     with path.open(encoding=encoding, newline="") as file:
         lines = list(islice(file, _HEADER_WITHIN_ROWS))
-    if not "".join(lines).strip():
+    if not (text := "".join(lines)).strip():
         raise InputError(f"{path} is empty. Export it again.")
 
     def rows(separator: str) -> Any:
         return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
     # The separator is the one that makes the best header.
-    fits = {separator: _find_header(rows(separator), names) for separator in ",;\t|"}
+    fits = {separator: _find_header(rows(separator), names) for separator in ",;\t|" if separator in text}
+    if not fits:
+        raise InputError(f"{path} has no columns. Separate them with commas, semicolons or tabs.")
     separator = max(fits, key=lambda separator: fits[separator][0])
     reader = rows(separator)
     head = list(islice(reader, fits[separator][1] + 1))

@@ -1,7 +1,7 @@
 """Where the wells are: one row per well, in degrees and metres."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -22,18 +22,16 @@ _GIS = (".geojson", ".json", ".gpkg", ".shp", ".zip", ".kml", ".gml", ".fgb")
 _SAME_PLACE_DEGREES = 0.001  # about 100 m, which rounding and a new survey stay within
 
 
-def read_sites(
-    paths: Sequence[str | Path], names: Names, layout: Layout, crs: str | None, elevation_unit: str | None
-) -> pd.DataFrame:
-    tables = []
+def site_sheets(
+    paths: Sequence[str | Path], names: Names, layout: Layout
+) -> Iterator[tuple[Sheet, str | None]]:
+    """Each table of sites, with the coordinate system that its file states."""
     for path in map(Path, paths):
         if path.suffix.lower() in _GIS:
-            sheets, own_crs = _read_points(path, names, layout)
+            sheets, crs = _read_points(path, names, layout)
         else:
-            sheets, own_crs = list(read_sheets([path], names, layout)), None
-        for sheet in sheets_with(sheets, ["well_id", "lon", "lat"]):
-            tables.append(sheet_sites(sheet, own_crs or crs, elevation_unit))
-    return pd.concat(tables, ignore_index=True)
+            sheets, crs = list(read_sheets([path], names, layout)), None
+        yield from ((sheet, crs) for sheet in sheets_with(sheets, ["well_id", "lon", "lat"]))
 
 
 def sheet_sites(sheet: Sheet, crs: str | None, elevation_unit: str | None) -> pd.DataFrame:

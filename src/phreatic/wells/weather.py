@@ -11,8 +11,8 @@ import pandas as pd
 from phreatic.errors import InputError
 from phreatic.wells.cells import match_ids, parse_ids, parse_numbers, refuse_if_common
 from phreatic.wells.dates import sheet_dates
-from phreatic.wells.headings import weather_headings
-from phreatic.wells.sheets import Layout, Sheet, listed, read_sheets, sheets_with
+from phreatic.wells.headings import as_lists, weather_headings
+from phreatic.wells.sheets import Layout, Sheet, listed, read_sheets, require_headings, sheets_with
 
 logger = logging.getLogger(__name__)
 
@@ -29,7 +29,7 @@ def read_weather(
     paths: Sequence[str | Path],
     wells: Sequence[str] | pd.Series,
     *,
-    columns: Mapping[str, Sequence[str]] | None = None,
+    columns: Mapping[str, str | Sequence[str]] | None = None,
     predictors: Sequence[str] = (),
     **settings: Any,
 ) -> pd.DataFrame:
@@ -40,16 +40,14 @@ def read_weather(
     """
     layout, ids = Layout("weather", **settings), pd.Index(wells, dtype="str")
     variables = list(dict.fromkeys([*_VARIABLES, *predictors]))
-    names = weather_headings(variables, columns or {})
+    columns = as_lists(columns)
+    names = weather_headings(variables, columns)
     sheets = [
         sheet for path in paths for sheet in sheets_with(list(read_sheets([path], names, layout)), ["date"])
     ]
-    for name in [*(columns or {}), *predictors]:
-        if not any(name in sheet.roles for sheet in sheets):
-            raise InputError(
-                f"{listed(paths)} has no column {names[name][0]}, which weather.columns or "
-                f"weather.predictors names. Its columns are {listed(sheets[0].header, 20)}."
-            )
+    headers = [sheet.header for sheet in sheets]
+    require_headings(headers, columns, "weather.columns")
+    require_headings(headers, {name: names[name] for name in predictors}, "weather.predictors")
     tables = [table for sheet in sheets if len(table := _read_sheet(sheet, variables, ids))]
     if not tables:
         raise InputError(

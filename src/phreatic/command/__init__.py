@@ -1,0 +1,1 @@
+"""What the `phreatic` command does."""

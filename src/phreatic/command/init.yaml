@@ -1,0 +1,32 @@
+# A phreatic study. Paths are relative to the study's folder. After each edit, run `phreatic check`.
+#
+# Keep the sections that you need:
+#   storage and its trends    region, grace, land
+#   monthly level maps        those, and wells and reconstruct
+#   weekly forecasts          wells, weather, forecast
+
+region:
+  outline: data/basin.geojson     # any format that geopandas reads; or bounds: [west, south, east, north]
+  # zones: data/reaches.geojson   # scores and series are also given for each zone
+
+grace: {source: csr}              # csr, gsfc, or jpl (Earthdata login); or {source: file, path: data/grace.nc}
+land: {source: noah}              # noah, vic or clsm (Earthdata login); or {source: file, path: data/gldas.nc}
+
+wells:
+  sites: data/wells.csv           # well_id, lon, lat; optional elevation and aquifer
+  levels: data/levels.csv         # well_id, date, level; or a column per date or per well
+  measure:                        # write depth (below ground) or head (above a datum)
+  unit:                           # write m, cm or ft
+  # columns: {well_id: Station}   # our name, then your file's
+  # crs: EPSG:25832               # if the coordinates are not degrees
+  # aquifer: shallow              # which one to map, if the sites name several
+  # date_format: "%d/%m/%Y"       # if day and month cannot be told apart
+
+reconstruct:
+  training: [2018-01, 2023-12]    # months with readings to learn from, two years or more
+  retrieval: [2003-01, 2017-12]   # months to estimate
+
+# weather: {source: file, path: data/weather.csv}   # date, and precipitation_mm, temperature_c or pet_mm
+# forecast:
+#   test: [2023-01-01, 2023-12-31]                  # hindcast period; nothing is fitted on it
+#   horizon: 12                                     # weeks
