@@ -36,7 +36,7 @@ class Autoregression(Forecaster):
     def _design(
         panel: Panel, week: np.ndarray, well: np.ndarray, datum_m: np.ndarray, lags: int
     ) -> np.ndarray:
-        heads = panel.record["filled_m"].values[(week[:, None] - np.arange(lags)).clip(0), well[:, None]]
+        heads = panel.filled_m[(week[:, None] - np.arange(lags)).clip(0), well[:, None]]
         heads = np.where(np.isnan(heads), heads[:, :1], heads)
         return np.c_[heads - datum_m[:, None], np.ones(len(week))]
 

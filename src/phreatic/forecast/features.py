@@ -1,18 +1,15 @@
 """The table of causal features. Names are "driver: detail"."""
 
-import re
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 import pandas as pd
 
-from phreatic.errors import InputError
 from phreatic.forecast.panel import Panel
 
 # Bounds the harm that one faulty reading can do, at its own well and at its neighbours.
 MAX_HEAD_FEATURE = 8
-MAX_STANDARD_SCORE = 8
 MAX_AQUIFERS = 8
 SHARED_WITH_NEIGHBOURS = (
     "change: last reading",
@@ -28,46 +25,15 @@ class Features:
     values: np.ndarray
     """Shaped (week, well, feature)."""
 
-    def columns(self, names: np.ndarray) -> np.ndarray:
-        """Where a saved model's features are."""
-        index = pd.Index(self.names).get_indexer(names)
-        if (index < 0).any():
-            lacking = ", ".join(sorted({name.split(": ")[0] for name in names[index < 0]}))
-            raise InputError(
-                f"The saved model needs {lacking}, which the inputs no longer hold. "
-                "Restore them, or retrain with the forecast target."
-            )
-        return index
-
-    def fit_scaler(self, targets: np.ndarray, without: str) -> dict[str, np.ndarray]:
-        """Names, means and spreads over the examples that have a target. `without` is a pattern of names."""
-        week, well = np.nonzero(np.isfinite(targets).any(axis=-1))
-        every = len(week) // 100_000 + 1
-        keep = np.array([not re.search(without, name) for name in self.names])
-        sample = self.values[week[::every], well[::every]][:, keep].astype(float)
-        spread = sample.std(axis=0)
-        # A feature that never varied in training has taught nothing, and is silenced.
-        return {
-            "names": self.names[keep],
-            "mean": sample.mean(axis=0),
-            "spread": np.where(spread > 1e-6, spread, np.inf),
-        }
-
-    def scaled(self, scaler: dict[str, np.ndarray], at: tuple) -> np.ndarray:
-        values = self.values[at][..., self.columns(scaler["names"])]
-        values -= scaler["mean"].astype("float32")
-        values /= scaler["spread"].astype("float32")
-        return values.clip(-MAX_STANDARD_SCORE, MAX_STANDARD_SCORE, out=values)
-
 
 def _head_features(panel: Panel) -> dict[str, np.ndarray]:
-    head, past = pd.DataFrame(panel.record["filled_m"].values), pd.DataFrame(panel.head_m).expanding()
-    step, month, season = panel.step_m, panel.usual_change_m(4), panel.usual_change_m(12)
+    head, past = pd.DataFrame(panel.filled_m), pd.DataFrame(panel.head_m).expanding()
+    step, month, season = panel.step_m, panel.usual_change_m(4), panel.season_change_m
     spread = np.fmax(past.std().to_numpy(), month)
     # The last reading against the week's mean tells where the head stood on Sunday.
     last = pd.DataFrame((panel.record["last_head_m"].values - panel.head_m) / step)
     change = head.diff().where(pd.DataFrame(panel.usable).shift(fill_value=False)) / step
-    anomaly = (head - past.mean()) / spread
+    anomaly = (head - past.mean()) / season
     features = {
         "change: this week": change,
         "change: this week's rise": change.clip(lower=0),

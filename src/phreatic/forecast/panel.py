@@ -33,6 +33,7 @@ class Panel:
         self.lags = int(record.attrs["lags"])
         self.unseen: np.ndarray = record["unseen"].values
         self.head_m: np.ndarray = record["head_m"].values
+        self.filled_m: np.ndarray = record["filled_m"].values
         self.last_m = carry_forward(self.head_m)
         self.gap = weeks_since_reading(self.head_m)
         self.readings = np.isfinite(self.head_m).cumsum(axis=0)
@@ -59,6 +60,10 @@ class Panel:
         change = self._past_change_m(weeks).to_numpy()
         prior = 8 * weeks * np.pi / 2 * self.step_m**2
         return np.sqrt((np.nancumsum(change**2, axis=0) + prior) / (np.isfinite(change).cumsum(axis=0) + 8))
+
+    @cached_property
+    def season_change_m(self) -> np.ndarray:
+        return self.usual_change_m(12)
 
     @cached_property
     def unit_m(self) -> np.ndarray:

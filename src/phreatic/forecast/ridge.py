@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from phreatic.forecast.features import features_of
 from phreatic.forecast.forecaster import MAX_TARGET, Explanation, Forecaster, Weights, rows_of
 from phreatic.forecast.panel import Panel
+from phreatic.forecast.scaling import Scaled, fit_scaler
 
 
 class Penalty(NamedTuple):
@@ -50,8 +50,8 @@ class Ridge(Forecaster):
         return (strength[:, None] * growth)[..., None] * np.eye(len(found))
 
     def fit(self, panel: Panel, targets: np.ndarray) -> Weights:
-        features = features_of(panel)
-        scaler = features.fit_scaler(targets, without="^(well|site):")
+        scaler = fit_scaler(panel, targets, without="^(well|site):")
+        features = Scaled(scaler, panel)
         common_penalty, well_penalty = self._penalties(scaler["names"], panel.horizons)
         known = np.isfinite(targets)
         wells = np.flatnonzero(known.any(axis=(0, 2)))
@@ -59,7 +59,7 @@ class Ridge(Forecaster):
         moment = np.empty((*gram.shape[:-1], 1))
         for row, well in enumerate(wells):
             week = np.flatnonzero(known[:, well].any(axis=-1))
-            design = np.c_[features.scaled(scaler, (week, well)), np.ones(len(week))]
+            design = np.c_[features[week, well], np.ones(len(week))]
             # Horizons share nearly all their examples, so each takes away the few that it lacks.
             gram[row] = design.T @ design
             for horizon, lacking in enumerate(~known[week, well].T):
@@ -70,15 +70,15 @@ class Ridge(Forecaster):
         gram += well_penalty
         own = np.linalg.solve(gram, moment + well_penalty @ common)
         slopes = np.concatenate([own, common[None]])[..., 0]
-        return scaler | {"wells": panel.wells[wells], "slopes": slopes}
+        return scaler | {"slopes": slopes}
 
     def predict(self, weights: Weights, panel: Panel, week: np.ndarray, well: np.ndarray) -> np.ndarray:
         slopes = weights["slopes"][rows_of(weights, panel.wells)[well]]
-        values = features_of(panel).scaled(weights, (week, well))
+        values = Scaled(weights, panel)[week, well]
         return np.einsum("nhf,nf->nh", slopes[..., :-1], values) + slopes[..., -1]
 
     def explain(self, weights: Weights, panel: Panel, week: np.ndarray, well: np.ndarray) -> Explanation:
         """A linear model's SHAP value is its slope times the feature's distance from its training mean."""
         slopes = weights["slopes"][rows_of(weights, panel.wells)[well], 0]
-        values = features_of(panel).scaled(weights, (week, well))
+        values = Scaled(weights, panel)[week, well]
         return Explanation(weights["names"], values, slopes[:, :-1] * values, slopes[:, -1])

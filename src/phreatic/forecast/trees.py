@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import lightgbm
 import numpy as np
 
-from phreatic.forecast.features import features_of
 from phreatic.forecast.forecaster import MAX_TARGET, Explanation, Forecaster, Weights
 from phreatic.forecast.panel import Panel
+from phreatic.forecast.scaling import Scaled, fit_scaler
 
 MAX_EXAMPLES = 100_000
 # Trees use these to recognise the date, and then recite what followed it.
@@ -39,18 +39,18 @@ class Trees(Forecaster):
     seed: int
 
     def fit(self, panel: Panel, targets: np.ndarray) -> Weights:
-        features, boosters = features_of(panel), []
-        scaler = features.fit_scaler(targets, without=SLOW_FEATURES)
+        scaler = fit_scaler(panel, targets, without=SLOW_FEATURES)
+        features, boosters = Scaled(scaler, panel), []
         for horizon in fitted_horizons(len(panel.horizons)):
             examples = np.argwhere(np.isfinite(targets[..., horizon - 1]))
             week, well = np.random.default_rng(self.seed).permutation(examples)[:MAX_EXAMPLES].T
             change = targets[week, well, horizon - 1].clip(-MAX_TARGET, MAX_TARGET)
-            data = lightgbm.Dataset(features.scaled(scaler, (week, well)), change)
+            data = lightgbm.Dataset(features[week, well], change)
             boosters.append(lightgbm.train(SETTINGS | {"seed": self.seed}, data).model_to_string())
         return scaler | {"boosters": np.array(boosters)}
 
     def predict(self, weights: Weights, panel: Panel, week: np.ndarray, well: np.ndarray) -> np.ndarray:
-        values = features_of(panel).scaled(weights, (week, well))
+        values = Scaled(weights, panel)[week, well]
         change = np.array(
             [lightgbm.Booster(model_str=t).predict(values, num_threads=1) for t in weights["boosters"]]
         )
@@ -60,7 +60,7 @@ class Trees(Forecaster):
         )
 
     def explain(self, weights: Weights, panel: Panel, week: np.ndarray, well: np.ndarray) -> Explanation:
-        values = features_of(panel).scaled(weights, (week, well))
+        values = Scaled(weights, panel)[week, well]
         booster = lightgbm.Booster(model_str=weights["boosters"][0])
         parts = np.asarray(booster.predict(values, pred_contrib=True, num_threads=1))
         return Explanation(weights["names"], values, parts[:, :-1], parts[:, -1])

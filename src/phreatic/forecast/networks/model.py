@@ -13,12 +13,12 @@ import pandas as pd
 import torch
 
 from phreatic.errors import InputError
-from phreatic.forecast.features import features_of
 from phreatic.forecast.forecaster import MAX_TARGET, Explanation, Forecaster, Weights
 from phreatic.forecast.networks.examples import Examples
 from phreatic.forecast.networks.stgpm import STGPM, Recurrent
 from phreatic.forecast.networks.training import Schedule, predict, train
 from phreatic.forecast.panel import Panel
+from phreatic.forecast.scaling import Scaled, fit_scaler
 from phreatic.training.devices import choose_device
 
 log = logging.getLogger(__name__)
@@ -57,7 +57,7 @@ class Network(Forecaster):
     def _build(
         self, scaler: Weights, panel: Panel, design: dict[str, Any]
     ) -> tuple[torch.nn.Module, Examples]:
-        features = torch.from_numpy(features_of(panel).scaled(scaler, np.s_[:, :])).to(self.device)
+        features = torch.from_numpy(Scaled(scaler, panel)[:, :]).to(self.device)
         channels = np.flatnonzero([CHANNELS.search(name) for name in scaler["names"]])
         graph = panel.record["neighbour"].values, panel.record["weight"].values.astype("float32")
         examples = Examples(
@@ -78,7 +78,7 @@ class Network(Forecaster):
     ) -> tuple[Weights, pd.DataFrame]:
         torch.manual_seed(self.seed)
         # The graph is a network's only view of other wells.
-        scaler = features_of(panel).fit_scaler(targets, without="^neighbours:")
+        scaler = fit_scaler(panel, targets, without="^neighbours:")
         schedule = Schedule(*((self.settings | design)[field.name] for field in fields(Schedule)))
         network, examples = self._build(scaler, panel, design)
         held_out = None if validation is None else self._tensor(validation.clip(-MAX_TARGET, MAX_TARGET))
