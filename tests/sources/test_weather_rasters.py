@@ -91,6 +91,18 @@ def test_unclear_rasters_are_refused(tmp_path, names, message):
         sample_weather([write_geotiff(tmp_path / name, PATTERN) for name in names], SITES, "file")
 
 
+def test_daily_netcdf_gives_a_row_a_day(tmp_path):
+    fields = {"pr": (by_month(range(40)) / 86400, {"units": "kg m-2 s-1"}), "tas": (283.15, {"units": "K"})}
+    path = write_raster(
+        tmp_path / "d.nc", np.arange(40) + 0.5, LAT, LON, fields, {"units": "days since 2020-1-1"}
+    )
+    weather = sample_weather([path], SITES, "file")
+    np.testing.assert_allclose(
+        weather[["precipitation_mm", "temperature_c"]][:40], [[n, 10] for n in range(40)], 1e-5
+    )
+    assert weather.iloc[39, 1:4].tolist() == [pd.Timestamp("2020-02-09")] * 3
+
+
 def test_land_model_weather_comes_four_months_late(tmp_path):
     rates = {"Rainf_f_tavg": 2 / 86400, "Tair_f_inst": 293.15, "PotEvap_tavg": 2.45e6 / 86400}
     path = write_gldas(tmp_path / "noah.nc", ["2019-06"], LAT, LON, **rates)

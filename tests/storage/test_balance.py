@@ -134,15 +134,14 @@ def test_records_that_do_not_overlap_are_refused(grace, land):
 
 def test_reservoir_table_is_spread_over_the_region(tmp_path, grace, land):
     volume_km3 = 20 + 0.5 * GWS_MM * GRID.area_km2.values[GRID.inside].sum() / 1e6
-    pd.DataFrame({"Month": MONTHS.strftime("%Y-%m"), "Storage_km3": volume_km3}).to_csv(
-        tmp_path / "r.csv", sep=";", index=False
-    )
+    table = pd.DataFrame({"Month": MONTHS.strftime("%Y-%m"), "Storage_km3": volume_km3})
+    table.drop(3).to_csv(tmp_path / "r.csv", sep=";", index=False)
     soil = land()
     storage, _ = water_balance(
         GRID, [grace()], [soil], {"reservoirs": read_store(str(tmp_path / "r.csv"), GRID, soil)}
     )
     np.testing.assert_allclose(centre(storage.gws), 0.5 * GWS_MM, atol=0.01)
-    assert "reservoirs" not in storage.still_in_gws
+    assert "reservoirs" not in storage.still_in_gws and np.flatnonzero(centre(storage.filled)).tolist() == [3]
 
 
 def test_small_lake_keeps_its_volume_at_the_mascons_footprint(tmp_path, grace, land):

@@ -86,7 +86,7 @@ if study.region and study.grace and study.land:
         conda:
             ENVIRONMENT
         resources:
-            mem_mb=4000,
+            mem_mb=lambda wildcards, input: int(1000 + 5 * input.size_mb),
             runtime=15,
         params:
             stores=study.storage.stores,

@@ -51,7 +51,7 @@ def read_gldas(paths: Sequence[str], box: Box, fields: Sequence[str], processes:
 
 def _read_file(path: str, box: Box, wanted: Sequence[str]) -> xr.Dataset:
     with Raster(path, box) as raster:
-        days = days_in(raster.stamps())[:, None, None]
+        days = days_in(raster.stamps().astype("datetime64[M]"))[:, None, None]
         fields = {"soil": _soil_mm(raster)} if "soil" in wanted else {}
         for field, name in STORES.items():
             if field in wanted and name in raster.variables:

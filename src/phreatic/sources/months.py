@@ -58,10 +58,9 @@ def months_in_name(path: str, steps: int) -> np.ndarray:
     )
 
 
-def days_in(stamps: np.ndarray) -> np.ndarray:
-    """Length of each stamp's month."""
-    months = stamps.astype("datetime64[M]")
-    return ((months + 1).astype("datetime64[D]") - months).astype(np.float32)
+def days_in(steps: np.ndarray) -> np.ndarray:
+    """The length of each step, where the datetime64's own unit is the step's."""
+    return ((steps + 1).astype("datetime64[D]") - steps).astype(np.float32)
 
 
 def span(months: np.ndarray) -> str:

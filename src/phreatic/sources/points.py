@@ -5,10 +5,10 @@ from typing import Self
 import numpy as np
 
 from phreatic.errors import InputError
-from phreatic.sources.raster import Box, Raster
+from phreatic.sources.raster import NO_DATA_BELOW, Box, Raster
 from phreatic.sources.regrid import cell_size
 
-NO_DATA_BELOW = -9998  # Peng's -32768 and the usual -9999 are often left undeclared
+CELLS_AT_ONCE = 5_000_000
 
 
 def box_around(points: np.ndarray) -> Box:
@@ -48,11 +48,12 @@ def _three_nearest(axis: np.ndarray, positions: np.ndarray) -> tuple[np.ndarray,
 
 
 def sample_netcdf(raster: Raster, name: str, points: np.ndarray) -> np.ndarray:
-    """Values shaped (time, point). A year at 1 km is gigabytes, so it is read a month at a time."""
+    """Values shaped (time, point). A year at 1 km is gigabytes, so it is read in parts."""
     raster.require_overlap()
     cells = NearestCells.in_degrees(raster.lon, raster.lat, points)
-    steps = range(raster.axis("time").size)
-    return np.concatenate([cells.sample(raster.read(name, slice(step, step + 1))) for step in steps])
+    count = max(1, CELLS_AT_ONCE // (raster.lat.size * raster.lon.size))
+    parts = (slice(first, first + count) for first in range(0, raster.axis("time").size, count))
+    return np.concatenate([cells.sample(raster.read(name, part)) for part in parts])
 
 
 def sample_geotiff(path: str, points: np.ndarray) -> tuple[np.ndarray, str, bool]:

@@ -12,12 +12,14 @@ from phreatic.errors import InputError
 from phreatic.sources.regrid import KM_PER_DEGREE, cell_size
 
 AXES = {
-    "time": ("time", "valid_time", "date", "month"),
+    "time": ("time", "valid_time", "date", "month", "band"),
     "lat": ("lat", "latitude", "y"),
     "lon": ("lon", "longitude", "x"),
 }
 MM_PER_UNIT = {"m": 1000, "meter": 1000, "metre": 1000, "cm": 10, "centimeter": 10, "centimetre": 10}
 MM_PER_UNIT |= dict.fromkeys(["mm", "millimeter", "millimetre", "kg"], 1)  # kg m-2
+
+NO_DATA_BELOW = -9998  # -9999 and Peng's -32768 are often left undeclared
 
 # Beyond this, cells weigh under 2% in a Gaussian of 300 km; any mascon that a region touches fits too.
 FOOTPRINT_MARGIN_KM = 750
@@ -128,6 +130,7 @@ class Raster:
             values = np.block([[block(r, c) for c in _runs(self._columns)] for r in _runs(self._rows)])
         except RuntimeError as error:
             raise InputError(f"{self.path} is damaged ({error}). Download it again.") from error
+        values[values < NO_DATA_BELOW] = np.nan
         for axis, cells in ((1, self._rows), (2, self._columns)):
             if (np.diff(cells) < 0).any():
                 values = values.take(cells.argsort().argsort(), axis)

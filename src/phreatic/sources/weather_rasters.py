@@ -1,4 +1,4 @@
-"""Monthly weather at wells, from Peng's rasters, ERA5-Land, GLDAS, or the user's own GeoTIFF or netCDF."""
+"""Weather at wells, from Peng's rasters, ERA5-Land, GLDAS, or the user's own GeoTIFF or netCDF."""
 
 import logging
 import re
@@ -39,58 +39,65 @@ PLAUSIBLE = {"precipitation_mm": (-1, 10_000), "temperature_c": (-80, 50), "pet_
 
 # Units without spaces or case, and their factors to mm or °C.
 TENTHS = "0.1"  # of a millimetre or a degree: Peng's unit, which the files do not state
-PER_MONTH = dict.fromkeys(["", "mm", "mm/month", "mmmonth-1", "kgm-2", "millimeters", "millimetres"], 1.0)
-PER_MONTH |= dict.fromkeys(["c", "°c", "degc", "celsius", "degreec", "degreesc", "degreecelsius"], 1.0)
-PER_MONTH |= {"degreescelsius": 1, TENTHS: 0.1, "0.1mm": 0.1, "0.1°c": 0.1, "cm": 10, "m": 1000}
+PER_STEP = dict.fromkeys(["", "mm", "mm/month", "mmmonth-1", "kgm-2", "millimeters", "millimetres"], 1.0)
+PER_STEP |= dict.fromkeys(["c", "°c", "degc", "celsius", "degreec", "degreesc", "degreecelsius"], 1.0)
+PER_STEP |= {"degreescelsius": 1, TENTHS: 0.1, "0.1mm": 0.1, "0.1°c": 0.1, "cm": 10, "m": 1000}
 PER_DAY = {"mm/day": 1, "mm/d": 1, "mmday-1": 1, "mmd-1": 1, "kgm-2s-1": 86400}
 ERA5_PER_DAY = {"tp": 1000, "pev": -1000}  # their unit reads m, and evaporation is negative
 
-Series = tuple[str, np.ndarray, np.ndarray]  # quantity, months, values shaped (month, well)
+# Quantity, steps (datetime64 in months or in days), and values shaped (step, well).
+Series = tuple[str, np.ndarray, np.ndarray]
+Columns = dict[str, dict[np.datetime64, np.ndarray]]
 
 
 def sample_weather(
     paths: Sequence[str], sites: pd.DataFrame, source: str, lag_days: int | None = None, processes: int = 1
 ) -> pd.DataFrame:
-    """A row per well and month: `well_id`, `start`, `date`, `available`, and the quantities found."""
+    """A row per well and month or day: `well_id`, `start`, `date`, `available`, and the quantities found."""
     points = sites[["lon", "lat"]].to_numpy(float)
     if source == "land":
         found = [(paths[0], series) for series in _from_land_model(paths, points, processes)]
     else:
         found = [(path, series) for path in paths for series in _from_file(path, points, source == "peng")]
-    columns: dict[str, dict[np.datetime64, np.ndarray]] = {}
-    for path, (quantity, months, values) in found:
-        _require_plausible(path, quantity, values)
-        column = columns.setdefault(quantity, {})
-        for month, row in zip(months, values, strict=True):
-            if month in column:
-                raise InputError(
-                    f"{path} gives {quantity} for {month} again. Give each month's mean or total once."
-                )
-            column[month] = row
-    weather = _table(columns, sites.well_id.to_numpy())
-    yearly = source == "peng" and lag_days is None
-    published = weather.date + pd.offsets.YearEnd(0) if yearly else weather.date
+    weather = _table(_by_quantity(found), sites.well_id.to_numpy())
+    is_yearly = source == "peng" and lag_days is None
+    lag = np.timedelta64(LAG_DAYS[source] if lag_days is None else lag_days, "D")
     weather.insert(
-        3, "available", published + pd.Timedelta(days=LAG_DAYS[source] if lag_days is None else lag_days)
+        3, "available", (weather.date + pd.offsets.YearEnd(0) if is_yearly else weather.date) + lag
     )
     return weather
 
 
-def _table(columns: dict[str, dict[np.datetime64, np.ndarray]], well_ids: np.ndarray) -> pd.DataFrame:
-    months = np.unique([month for column in columns.values() for month in column])
+def _by_quantity(found: Sequence[tuple[str, Series]]) -> Columns:
+    columns: Columns = {}
+    first_path, (_, first_steps, _) = found[0]
+    for path, (quantity, steps, values) in found:
+        if steps.dtype != first_steps.dtype:
+            raise InputError(f"Of {first_path} and {path}, one is daily and one monthly. Keep one kind.")
+        _require_plausible(path, quantity, values)
+        column = columns.setdefault(quantity, {})
+        for step, row in zip(steps, values, strict=True):
+            if step in column:
+                raise InputError(f"{path} gives {quantity} for {step} again. Give each month or day once.")
+            column[step] = row
+    return columns
+
+
+def _table(columns: Columns, well_ids: np.ndarray) -> pd.DataFrame:
+    steps = np.unique([step for column in columns.values() for step in column])
     blank = np.full(well_ids.size, np.nan)
-    values = {name: np.array([column.get(m, blank) for m in months]) for name, column in columns.items()}
+    values = {name: np.array([column.get(step, blank) for step in steps]) for name, column in columns.items()}
     uncovered = ~np.isfinite(list(values.values())).any(axis=(0, 1))
     if uncovered.all():
-        raise InputError(
-            "The weather rasters have no value at any well. Check their area and the wells' crs."
-        )
+        raise InputError("The weather rasters have no value at any well. Check their area and wells.crs.")
     if uncovered.any():
         logger.warning("The rasters have no weather at wells %s.", ", ".join(well_ids[uncovered]))
-    start = np.tile(months.astype("datetime64[ns]"), well_ids.size)
-    weather = pd.DataFrame({"well_id": well_ids.repeat(months.size), "start": start})
-    weather["date"] = weather.start + pd.offsets.MonthEnd(0)
-    return weather.assign(**{name: field.T.ravel().astype(float) for name, field in values.items()})
+    days = {"start": steps, "date": (steps + 1).astype("datetime64[D]") - 1}
+    return pd.DataFrame(
+        {"well_id": pd.array(well_ids, "str").repeat(steps.size)}
+        | {name: np.tile(day.astype("datetime64[s]"), well_ids.size) for name, day in days.items()}
+        | {name: field.T.ravel().astype(float) for name, field in values.items()}
+    )
 
 
 def _from_file(path: str, points: np.ndarray, is_peng: bool) -> Iterator[Series]:
@@ -108,19 +115,17 @@ def _from_land_model(paths: Sequence[str], points: np.ndarray, processes: int) -
 def _from_geotiff(path: str, points: np.ndarray, is_peng: bool) -> Iterator[Series]:
     values, unit, is_scaled = sample_geotiff(path, points)
     months = months_in_name(path, len(values))
-    yield (
-        _named_in(path),
-        months,
-        _convert(path, values, TENTHS if is_peng and not is_scaled else unit, months),
-    )
+    if is_peng and not is_scaled:
+        unit = TENTHS
+    yield _named_in(path), months, _convert(path, values, unit, months)
 
 
 def _from_netcdf(path: str, points: np.ndarray, is_peng: bool) -> Iterator[Series]:
     with Raster(path, box_around(points)) as raster:
         fields = {name: q for name in raster.variables for q in NAMES if name.lower() in (q, *NAMES[q])}
         time = raster.axis("time")
-        is_dated = " since " in attribute(time, "units")
-        months = raster.stamps().astype("datetime64[M]") if is_dated else months_in_name(path, time.size)
+        is_dated = re.match(r"(day|hour|minute|second)s? since", attribute(time, "units").lower())
+        steps = _days_or_months(raster.stamps()) if is_dated else months_in_name(path, time.size)
         for name, quantity in (fields or {raster.only_field(): _named_in(path)}).items():
             values, variable = sample_netcdf(raster, name, points), raster.variables[name]
             unit = attribute(variable, "units")
@@ -129,7 +134,12 @@ def _from_netcdf(path: str, points: np.ndarray, is_peng: bool) -> Iterator[Serie
                 unit = TENTHS
             if name in ERA5_PER_DAY and unit == "m":
                 values, unit = values * ERA5_PER_DAY[name], "mm/day"
-            yield quantity, months, _convert(path, values, unit, months)
+            yield quantity, steps, _convert(path, values, unit, steps)
+
+
+def _days_or_months(stamps: np.ndarray) -> np.ndarray:
+    is_daily = (np.diff(stamps) <= np.timedelta64(1, "D")).any()
+    return stamps.astype("datetime64[D]" if is_daily else "datetime64[M]")
 
 
 def _named_in(path: str) -> str:
@@ -140,14 +150,14 @@ def _named_in(path: str) -> str:
     raise InputError(f"{path} does not say what it holds. Name it as in pre_2018, tmp_2018 or pet_2018.")
 
 
-def _convert(path: str, values: np.ndarray, unit: str, months: np.ndarray) -> np.ndarray:
+def _convert(path: str, values: np.ndarray, unit: str, steps: np.ndarray) -> np.ndarray:
     plain = re.sub(r"[\s_*^]", "", unit.lower())
     if plain in ("k", "kelvin"):
         return values - 273.15
     if plain in PER_DAY:
-        return values * PER_DAY[plain] * days_in(months)[:, None]
-    if plain in PER_MONTH:
-        return values * PER_MONTH[plain]
+        return values * PER_DAY[plain] * days_in(steps)[:, None]
+    if plain in PER_STEP:
+        return values * PER_STEP[plain]
     raise InputError(f"{path} has the unit '{unit}'. It needs mm, mm/day, kg m-2 s-1, degC or K.")
 
 
@@ -155,6 +165,6 @@ def _require_plausible(path: str, quantity: str, values: np.ndarray) -> None:
     low, high = PLAUSIBLE[quantity]
     if (wrong := values[(values < low) | (values > high)]).size:
         raise InputError(
-            f"{path} gives {wrong[0]:g} as a month's {quantity}. State the raster's unit, scale and no-data "
+            f"{path} gives {wrong[0]:g} as {quantity}. State the raster's unit, scale and no-data "
             "value in the file, or set weather.source to peng if it is in Peng's tenths."
         )

@@ -68,11 +68,15 @@ def water_balance(
     members = [tws.copy(data=fill_gaps(tws.values, gapfill, subtracted.values)) for tws in observed]
     tws = _mean(members)
     tws_filled = reduce(or_, (member.isnull() for member in observed)) & tws.notnull()
-    land_filled = reduce(or_, (land.filled for land in lands)) & is_land
+    flags = [land.filled for land in lands] + [
+        _is_filled(store, extra[name]) for name, store in further.items()
+    ]
     gws = tws - subtracted
 
     drivers = xr.merge([{"tws": tws, "gws": gws}, drivers], join="outer", compat="override")
-    drivers["filled"] = or_(*xr.align(tws_filled, land_filled, join="outer", fill_value=False))
+    drivers["filled"] = reduce(
+        or_, xr.align(tws_filled, *(flag & is_land for flag in flags), join="outer", fill_value=False)
+    )
     uncertainty = _uncertainty(graces, members, [_total(member) for member in modelled], grid, gain_factors)
     storage = xr.Dataset({"tws": tws, "gws": gws, **stores, **uncertainty}).where(grid.inside)
     storage["filled"] = drivers.filled.sel(time=months) & grid.inside
@@ -99,15 +103,20 @@ def _total(stores: xr.Dataset) -> xr.DataArray:
     return reduce(add, stores.values())
 
 
+def _is_filled(store: xr.DataArray, filled: xr.DataArray) -> xr.DataArray:
+    return ~_has_values(store) & _has_values(filled)
+
+
+def _has_values(field: xr.DataArray) -> xr.DataArray:
+    return field.notnull().any(set(field.dims) - {"time"})
+
+
 def _baseline(
     graces: Sequence[xr.Dataset], lands: Sequence[xr.Dataset], further: Mapping[str, xr.DataArray]
 ) -> np.ndarray:
     """The months that anomalies refer to: GRACE's own 2004 to 2009, or else all that every input observed."""
     records = [("GRACE", grace.tws) for grace in graces] + [("the land model", land.soil) for land in lands]
-    observed = [
-        (name, field.time.values[np.isfinite(field.values).reshape(len(field), -1).any(axis=1)])
-        for name, field in [*records, *further.items()]
-    ]
+    observed = [(name, field.time.values[_has_values(field)]) for name, field in [*records, *further.items()]]
     common = reduce(np.intersect1d, (months for _, months in observed))
     if not common.size:
         spans = ", ".join(f"{name} spans {span(months)}" for name, months in observed)

@@ -12,7 +12,7 @@ VARIABLES = {
     "drainage": ("mm month-1", "subsurface runoff"),
     "evaporation": ("mm month-1", "evapotranspiration"),
     "temperature": ("degC", "air temperature"),
-    "filled": ("1", "GRACE or the land model lacks this month, so it is an estimate"),
+    "filled": ("1", "an input lacks this month, so it is an estimate"),
     "tws_filled": ("1", "GRACE lacks this month, so tws is an estimate"),
     "tws_uncertainty": ("mm", "one sigma of tws"),
     "gws_uncertainty": ("mm", "one sigma of gws"),
