@@ -69,7 +69,9 @@ if study.reconstruct:
         output:
             levels=expand("results/models/{method}/{{model}}/levels.nc", method=reconstruction.interpolation),
             fits=expand("results/models/{method}/{{model}}/fits.nc", method=reconstruction.interpolation),
-            weights=expand("results/models/{method}/{{model}}/weights.nc", method=reconstruction.interpolation),
+            weights=expand(
+                "results/models/{method}/{{model}}/weights.nc", method=reconstruction.interpolation
+            ),
             wells=expand("results/work/at_wells/{method}/{{model}}.nc", method=reconstruction.interpolation),
         log:
             "results/logs/fit_well_model/{model}.log",
@@ -95,7 +97,11 @@ if study.reconstruct:
             fits="results/work/fits.nc",
             levels=expand("results/models/{candidate}/levels.nc", candidate=CANDIDATES),
             outputs=[
-                f"results/work/at_wells/{name}.nc" if model in WELL_MODELS else f"results/models/{name}/fits.nc"
+                (
+                    f"results/work/at_wells/{name}.nc"
+                    if model in WELL_MODELS
+                    else f"results/models/{name}/fits.nc"
+                )
                 for name, model in CANDIDATES.items()
             ],
         output:

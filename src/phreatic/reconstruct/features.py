@@ -2,10 +2,9 @@
 
 import numpy as np
 
-MEMORY_MONTHS = (3, 12)
+MEMORY_MONTHS = (3, 24)
 HARMONICS = 3
 STORAGE = ("tws", "gws")
-SECULAR = 2.0
 
 
 def memory(values: np.ndarray, months: float) -> np.ndarray:
@@ -23,21 +22,23 @@ def responses(predictors: np.ndarray, names: list[str], fitted: slice) -> tuple[
 
     Nothing after the last fitted month reaches a fitted month.
     """
-    terms = {}
+    terms, sizes = {}, {}
+    years = np.arange(len(predictors), dtype=np.float32) / 12
     for name, value in zip(names, np.moveaxis(predictors, -1, 0), strict=True):
-        terms[name] = value
-        terms |= {f"{name}_memory_{months}": memory(value, months) for months in MEMORY_MONTHS}
         if name in STORAGE:
+            # Ice and deep aquifers put a trend in GRACE that the wells need not share, so it is a term
+            # of its own, which counts only as far as the wells bear it out.
+            rate = np.polyfit(years[: fitted.stop], value[: fitted.stop], 1)[0].astype(np.float32)
+            trend = terms[f"{name}_trend"] = np.outer(years, rate)
+            value = value - trend
+            sizes[f"{name}_trend"] = _size(value[fitted])
             # Recharge reaches a shallow well before GRACE's monthly mean shows all of it.
             following = np.minimum(np.arange(len(value)) + 1, len(value) - 1)
             following[fitted.stop - 1] = fitted.stop - 1
             terms[f"{name}_next_month"] = value[following]
-    sizes = {name: _size(value[fitted]) for name, value in terms.items()}
-    for name in (name for name in names if name in STORAGE):
-        # Ice and deep aquifers put trends in GRACE that the wells need not share, so a trend has its own gain.
-        years = np.arange(len(predictors), dtype=np.float32) / 12
-        rate = np.polyfit(years[: fitted.stop], terms[name][: fitted.stop], 1)[0]
-        terms[f"{name}_trend"], sizes[f"{name}_trend"] = np.outer(years, rate), sizes[name] / SECULAR
+        terms[name] = value
+        terms |= {f"{name}_memory_{months}": memory(value, months) for months in MEMORY_MONTHS}
+    sizes = {name: _size(value[fitted]) for name, value in terms.items()} | sizes
     scaled = np.empty((*predictors.shape[:2], len(terms)), dtype=np.float32)
     for index, (name, value) in enumerate(terms.items()):
         scaled[..., index] = (value - value[fitted].mean(axis=0)) / sizes[name]

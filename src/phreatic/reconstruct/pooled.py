@@ -21,10 +21,10 @@ from phreatic.reconstruct.residuals import smooth, whiten
 REGION_KM = 300
 CELL_DEG = 0.5  # wells in one cell share a regional fit, which keeps the cost linear in the wells
 # Wells share the same few years of weather, so any number of them weighs no more than this many.
-INDEPENDENT_WELLS = 10
+INDEPENDENT_WELLS = 5
 # Prior variances, in units of a well's spread squared. The responses' is shared among their terms.
 REGIONAL_RESPONSE, OWN_RESPONSE = 0.18, 0.06
-REGIONAL_SEASON, OWN_SEASON = 1.0, 0.2
+REGIONAL_SEASON, OWN_SEASON = 0.4, 0.2
 DATUM = 100.0
 NOISE_PRIOR_READINGS = 30
 ROUNDS = 4

@@ -1,5 +1,7 @@
 """The fields that models learn from, and the months for which they allow an estimate."""
 
+from functools import reduce
+
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -16,10 +18,10 @@ def months_of(period: tuple[str, str]) -> pd.DatetimeIndex:
 
 
 def build_predictors(drivers: xr.Dataset, names: list[str], training: tuple[str, str]) -> xr.Dataset:
-    """`value` (time, lat, lon, predictor) over all months that the named `drivers` share.
+    """`value` (time, lat, lon, predictor) from a year before GRACE until the first of the named `drivers` ends.
 
-    The first year is repeated before them, as spin-up; `observed` is false there.
-    `storage` is for the regression baseline: GWS where it spans those months, otherwise TWS.
+    Months before a driver's record only warm up the models' memories, and are never estimated.
+    `storage` is for the regression baseline: GWS where it spans the predictors' months, otherwise TWS.
     """
     fields = [name for name in dict.fromkeys(names) if name != "season"]
     if absent := [name for name in fields if name not in drivers]:
@@ -29,29 +31,28 @@ def build_predictors(drivers: xr.Dataset, names: list[str], training: tuple[str,
         )
     records = {name: _record(drivers[name]) for name in fields}
     _require_cover(records, training, "training")
-    first, last = (
-        max(months[0] for months in records.values()),
-        min(months[-1] for months in records.values()),
-    )
-    shared = drivers.sel(time=slice(first, last))
-    count = shared.sizes["time"]
-    time = pd.date_range(end=last, periods=count + SPIN_UP_MONTHS, freq="MS")
-    shared = shared.isel(time=np.r_[np.arange(SPIN_UP_MONTHS) % count, :count]).assign_coords(time=time)
-
-    value = shared[fields]
+    shared = reduce(pd.Index.intersection, records.values())
+    start = _record(drivers["tws"])[0] - pd.DateOffset(months=SPIN_UP_MONTHS)
+    time = pd.date_range(min(start, shared[0] - pd.DateOffset(months=SPIN_UP_MONTHS)), shared[-1], freq="MS")
+    value = xr.Dataset({name: _spun_up(drivers[name], time) for name in fields})
     if "season" in names:
-        angle = 2 * np.pi * shared.time.dt.month / 12
+        angle = 2 * np.pi * value.time.dt.month / 12
         value = value.assign(dict(zip(SEASON, (np.sin(angle), np.cos(angle)), strict=True)))
-    storage = "gws" if len(_record(shared["gws"])) == len(time) else "tws"
     stacked = value.to_dataarray("predictor").transpose("time", "lat", "lon", "predictor").astype("float32")
     spans = {f"{name}_record": f"{m[0]:%Y-%m}/{m[-1]:%Y-%m}" for name, m in records.items()}
-    return xr.Dataset(
-        {
-            "value": stacked.drop_attrs(deep=False).assign_attrs(spans, units="1", long_name="predictors"),
-            "storage": shared[storage].assign_attrs(quantity=storage),
-            "observed": ("time", time >= first, {"units": "1", "long_name": "not spin-up"}),
-        }
+    stacked.attrs = spans | {"units": "1", "long_name": "predictors, each in its own unit"}
+    storage = "gws" if shared.isin(_record(drivers["gws"])).all() else "tws"
+    return xr.Dataset({"value": stacked, "storage": _spun_up(drivers[storage], time)})
+
+
+def _spun_up(field: xr.DataArray, time: pd.DatetimeIndex) -> xr.DataArray:
+    """`field` on `time`, with its first year repeated before its record and its last year after."""
+    record = _record(field)
+    step = np.asarray(12 * (time.year - record[0].year) + time.month - record[0].month)
+    step = np.where(
+        step < 0, step % 12, np.where(step < len(record), step, len(record) - 12 + (step - len(record)) % 12)
     )
+    return field.sel(time=record[step]).assign_coords(time=time.values)
 
 
 def months_to_estimate(

@@ -1,0 +1,29 @@
+import numpy as np
+import pandas as pd
+
+from phreatic.reconstruct.baselines import climatology, regression, spread
+
+
+def test_climatology_is_the_calendar_mean():
+    level_m = np.random.default_rng(0).normal(size=(50, 3))
+    expected = pd.DataFrame(level_m).groupby(np.arange(50) % 12).transform("mean")
+    np.testing.assert_allclose(climatology(level_m), expected)
+
+
+def test_months_never_read_are_interpolated_round_the_year():
+    level_m = np.full((24, 1), np.nan)
+    level_m[[2, 8], 0] = 0, 6
+    np.testing.assert_allclose(climatology(level_m)[:12, 0], [2, 1, 0, 1, 2, 3, 4, 5, 6, 5, 4, 3])
+
+
+def test_regression_recovers_a_planted_slope():
+    storage_mm = np.random.default_rng(0).normal(0, 50, (72, 2))
+    level_m = storage_mm * [0.01, -0.02] + np.cos(np.arange(72) * np.pi / 6)[:, None]
+    seen_m = np.where(np.arange(72)[:, None] >= 24, level_m, np.nan)
+    np.testing.assert_allclose(regression(seen_m, storage_mm), level_m, atol=1e-9)
+
+
+def test_spread_leaves_out_the_season():
+    noise_m = np.random.default_rng(0).normal(0, [0.5, 2], (1200, 2))
+    level_m = noise_m + 3 * np.cos(np.arange(1200) * np.pi / 6)[:, None]
+    np.testing.assert_allclose(spread(level_m), [0.5, 2], rtol=0.05)

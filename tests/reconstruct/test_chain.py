@@ -1,0 +1,138 @@
+import numpy as np
+import pytest
+import xarray as xr
+from planted import TIME, planted_basin, reconstruct
+
+
+@pytest.fixture(scope="module")
+def results():
+    return reconstruct(*planted_basin())
+
+
+def selected_scores(results):
+    return results["scores"].query("selected").set_index("test")
+
+
+def trend_mm_per_month(results):
+    series_m = results["series"]["anomaly_m"]
+    return 1000 * np.polyfit(np.arange(len(series_m)), series_m, 1)[0]
+
+
+def test_the_planted_link_is_found_and_scored_in_earlier_years(results):
+    assert results["levels"].attrs["beats_climatology"] == 1
+    scores = selected_scores(results)
+    assert scores.loc["retrieval_at_wells", "skill"] > 0.75
+    assert scores["coverage"].between(0.85, 0.99).all()
+    assert scores.loc["retrieval", "readings"] == 30 * 180
+
+
+def test_scores_agree_with_the_published_table(results):
+    table = results["well_levels"].query("month < '2018'")
+    score = selected_scores(results).loc["retrieval_at_wells"]
+    assert score["rmse_m"] == pytest.approx(np.sqrt(((table.anomaly_m - table.observed_m) ** 2).mean()))
+    assert score["coverage"] == pytest.approx(table.observed_m.between(table.lower_m, table.upper_m).mean())
+
+
+def test_anomalies_heads_and_depths(results):
+    training = results["levels"]["level_anomaly"].sel(time=slice("2018", None))
+    assert np.nanmax(np.abs(training.mean("time"))) < 1e-5
+    table = results["well_levels"]
+    np.testing.assert_allclose(table.head_m + table.depth_m, 100)
+    true_depth_m = -planted_basin()[2]["level_m"].sel(time=slice("2003", None)).T.values.ravel()
+    np.testing.assert_allclose(table.depth_m + table.anomaly_m - table.observed_m, true_depth_m, atol=1e-4)
+
+
+def test_intervals_widen_back_in_time_and_away_from_wells():
+    region, drivers, monthly = planted_basin(wells=60)
+    levels = reconstruct(region, drivers, monthly.isel(well=(monthly.lon < 11.3).values))["levels"]
+    width_m = levels["level_anomaly_upper"] - levels["level_anomaly_lower"]
+    assert (width_m.sel(time=slice("2017")).mean(["lat", "lon"]).diff("time") < 0).all()
+    assert width_m.sel(lon=12.375).mean() > width_m.sel(lon=11.625).mean() > width_m.sel(lon=10.875).mean()
+
+
+def test_readings_outside_training_change_nothing_fitted(results):
+    region, drivers, monthly = planted_basin()
+    monthly["level_m"][TIME.year < 2018] += np.random.default_rng(1).normal(
+        1000, 50, ((TIME.year < 2018).sum(), 30)
+    )
+    changed = reconstruct(region, drivers, monthly)
+    xr.testing.assert_equal(changed["levels"], results["levels"])
+    assert (
+        changed["well_levels"]
+        .drop(columns="observed_m")
+        .equals(results["well_levels"].drop(columns="observed_m"))
+    )
+    assert selected_scores(changed).loc["retrieval", "rmse_m"] > 100
+
+
+def test_a_fold_sees_neither_its_hidden_months_nor_its_hidden_wells(results):
+    region, drivers, monthly = planted_basin()
+    hidden_wells = results["models"]["idw/pooled"]["wells"]["fold_at_well"][0].isnull().all("month")
+    hidden = (monthly.time.dt.year < 2020) | hidden_wells
+    monthly["level_m"] += hidden * np.random.default_rng(1).normal(1000, 50, hidden.shape)
+    for name, files in reconstruct(region, drivers, monthly)["models"].items():
+        before, after = (
+            x["wells"][["fold_at_well", "fold_in_pixel"]] for x in (results["models"][name], files)
+        )
+        xr.testing.assert_equal(after.isel(fold=0), before.isel(fold=0))
+        assert not after.isel(fold=1).equals(before.isel(fold=1))
+
+
+def test_predictors_after_training_change_nothing_fitted():
+    region, drivers, monthly = planted_basin()
+    periods = {"training": ("2015-01", "2019-12"), "retrieval": ("2010-01", "2022-12")}
+    before, after = (
+        reconstruct(region, drivers + shift * (drivers.time.dt.year > 2019), monthly, **periods)["levels"]
+        for shift in (0, 1000)
+    )
+    np.testing.assert_array_equal(*(x["level_anomaly"].sel(time=slice("2019")) for x in (before, after)))
+    assert after["extrapolated"].sel(time="2021").where(region["inside"], True).all()
+    assert not after["extrapolated"].sel(time=slice("2015", "2019")).any()
+
+
+def test_years_beyond_any_test_are_unvalidated():
+    region, drivers, monthly = planted_basin()
+    monthly = monthly.where((monthly.time.dt.year >= 2018) | (monthly.time.dt.year == 2010))
+    validated = reconstruct(region, drivers, monthly)["levels"]["validated"]
+    assert set(validated.time.dt.year[validated].values) == {2010, *range(2016, 2023)}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_unrelated_storage_gives_climatology_and_says_so(seed):
+    results = reconstruct(*planted_basin(seed, gain_m_per_mm=0, ice_mm_per_month=1))
+    assert results["levels"].attrs["beats_climatology"] == 0
+    assert "No model beat climatology" in results["levels"].attrs["verdict"]
+    assert abs(trend_mm_per_month(results)) < 0.2
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_trend_counts_only_as_far_as_the_wells_share_it(seed):
+    shared = reconstruct(*planted_basin(seed, decline_mm_per_month=1.5))
+    assert trend_mm_per_month(shared) == pytest.approx(-15, rel=0.2)
+    assert abs(trend_mm_per_month(reconstruct(*planted_basin(seed, ice_mm_per_month=1.5)))) < 3
+
+
+def test_wells_that_join_late_leave_no_step():
+    region, drivers, monthly = planted_basin(decline_mm_per_month=3)
+    monthly = monthly.sel(time=slice("2018", None))
+    complete = reconstruct(region, drivers, monthly)["series"]
+    monthly["level_m"][:30, ::2] = np.nan
+    joining = reconstruct(region, drivers, monthly)["series"]
+    for column in ("anomaly_m", "wells_m"):
+        # Each well's own mean as its datum would leave a step of 0.22 m.
+        change_m = (joining[column] - complete[column]).to_numpy()[-60:]
+        assert abs(change_m[30:36].mean() - change_m[24:30].mean()) < 0.07
+
+
+def test_a_region_across_the_date_line_gives_the_same_levels(results):
+    moved = reconstruct(*planted_basin(west=178.5))["levels"]
+    np.testing.assert_allclose(moved["level_anomaly"], results["levels"]["level_anomaly"], atol=0.05)
+
+
+@pytest.mark.parametrize("wells", [4, 7])
+@pytest.mark.parametrize("method", ["idw", "kriging"])
+def test_a_handful_of_wells_is_enough(wells, method):
+    region, drivers, monthly = planted_basin(wells=wells)
+    results = reconstruct(region, drivers, monthly, method)
+    assert results["levels"]["level_anomaly_upper"].notnull().where(region["inside"], True).all()
+    assert selected_scores(results).loc["retrieval", "skill"] > 0.5
