@@ -1,14 +1,15 @@
 from snakemake.utils import min_version
 
-from phreatic.config.study import load_study
+from phreatic.config.launch import check_config_file, study_or_exit
 
 min_version("9.27")
+check_config_file()
 
 
 configfile: "config/config.yaml"
 
 
-study = load_study(config)
+study = study_or_exit(config)
 
 
 include: "workflow/rules/common.smk"
