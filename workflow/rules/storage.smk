@@ -90,6 +90,7 @@ if study.region and study.grace and study.land:
             runtime=15,
         params:
             stores=study.storage.stores,
+            layout=study.storage.layout,
             gapfill=study.storage.gapfill,
             smoothing_km=study.storage.smoothing_km,
             gain_factors=study.grace.gain_factors,

@@ -11,7 +11,10 @@ storage, drivers = water_balance(
     grid,
     [read_netcdf(path) for path in snakemake.input.grace],
     lands,
-    {name: read_store(path, grid, lands[0]) for name, path in snakemake.params.stores.items()},
+    {
+        name: read_store(path, grid, lands[0], **snakemake.params.layout)
+        for name, path in snakemake.params.stores.items()
+    },
     gapfill=snakemake.params.gapfill,
     smoothing_km=snakemake.params.smoothing_km,
     gain_factors=snakemake.params.gain_factors,

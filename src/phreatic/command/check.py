@@ -143,7 +143,8 @@ def _drivers(study: Any, grid: Any, grace: list[Any], land: list[Any]) -> Any:
     from phreatic.storage.stores import read_store
 
     settings = study.storage.model_dump(include={"gapfill", "smoothing_km"})
-    stores = {name: read_store(path, grid, land[0]) for name, path in study.storage.stores.items()}
+    layout = study.storage.layout
+    stores = {name: read_store(path, grid, land[0], **layout) for name, path in study.storage.stores.items()}
     return water_balance(grid, grace, land, stores, gain_factors=study.grace.gain_factors, **settings)[1]
 
 

@@ -1,11 +1,11 @@
 """The region, the gridded inputs and the water balance."""
 
 import re
-from typing import Annotated, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from phreatic.config.base import DEMO_FOLDER, InputPath, OneOrMore, Section
+from phreatic.config.base import DEMO_FOLDER, InputPath, OneOrMore, Section, TableLayout
 from phreatic.config.reconstruct import Period
 
 
@@ -103,7 +103,7 @@ class Land(Product):
     """For `file`: one model's monthly netCDF file, or a folder of its granules."""
 
 
-class Storage(Section):
+class Storage(TableLayout):
     gapfill: Literal["seasonal_spline", "cubic_spline"] = "seasonal_spline"
     """How missing months are estimated. `cubic_spline` is the paper's, and poor over long gaps."""
     smoothing_km: float = Field(300, ge=0, le=400)
@@ -112,6 +112,11 @@ class Storage(Section):
     stores: dict[StoreName, InputPath] = {}
     """Further stores to subtract, as in `{reservoirs: data/reservoirs.csv, glaciers: data/ice.nc}`: a monthly
     netCDF field of water thickness, or a table of `month` and `storage_km3` for the whole region."""
+
+    @property
+    def layout(self) -> dict[str, Any]:
+        """The keywords of `storage.stores.read_store`."""
+        return self.model_dump(include=set(TableLayout.model_fields))
 
 
 class Downloads(Section):

@@ -80,6 +80,8 @@ def _retrieve(request: dict[str, Sequence], timeout_s: float, path: Path) -> Non
             raise TryAgain(f"HTTP {status}") from None
         remedy = REMEDIES["cds"] if status in (401, 403) else "Set downloads.period to months that it has."
         raise InputError(f"The Climate Data Store refused {request} with HTTP {status}. {remedy}") from None
+    except RuntimeError as error:  # the request was taken, and failed in the queue
+        raise TryAgain(str(error)) from None
     if zipfile.is_zipfile(path):  # whatever format was asked for
         with TemporaryDirectory() as folder, NETCDF_LOCK:
             with zipfile.ZipFile(path) as archive:

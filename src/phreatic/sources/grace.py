@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import xarray as xr
 
+from phreatic.errors import InputError
 from phreatic.sources.months import label_months, solution_months
 from phreatic.sources.raster import Raster, footprint_box, join_in_time, require_cover
 
@@ -26,11 +27,13 @@ def read_grace(paths: Sequence[str], grid: xr.Dataset) -> xr.Dataset:
                 field = xr.DataArray(raster.read(name)[0], {"lat": raster.lat, "lon": raster.lon})
                 constants[CONSTANTS[name.lower()]] = field
             has_solutions = "lwe_thickness" in raster.variables
-            if has_solutions or not found or len(paths) == 1:
+            if has_solutions or not found:
                 fields = {"tws": raster.read_mm("lwe_thickness" if has_solutions else raster.only_field())}
                 if "uncertainty" in raster.variables:
                     fields["uncertainty"] = raster.read_mm("uncertainty")
                 solutions[path] = raster.dataset(fields)
+    if not solutions:
+        raise InputError(f"{paths[0]} has no variable lwe_thickness. Give GRACE's monthly grids too.")
     series = join_in_time(list(solutions.values()), list(solutions))
     require_cover(series, grid, paths[0])
     grace = label_months(series, solution_months(series.time.values))

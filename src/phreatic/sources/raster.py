@@ -100,7 +100,7 @@ class Raster:
         units, calendar = attribute(time, "units"), attribute(time, "calendar") or "standard"
         try:
             dates = netCDF4.num2date(np.atleast_1d(time[:]).astype(float), units, calendar)
-            return np.array([date.isoformat() for date in np.ravel(dates)], "datetime64[s]")
+            return np.array([date.isoformat() for date in np.asarray(dates)], "datetime64[s]")
         except ValueError as error:
             raise InputError(
                 f"{self.path}: time has the unit '{units}'. It needs one such as 'days since 2002-01-01'."

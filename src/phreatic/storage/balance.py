@@ -87,10 +87,14 @@ def water_balance(
         "baseline": span(baseline),
         "gapfill": gapfill,
         "subtracted": ", ".join(map(str, stores)),
-        "still_in_gws": ", ".join(name for name in (*MODELLED, *UNMODELLED) if name not in stores),
+        "still_in_gws": ", ".join(name for name in (*MODELLED, *UNMODELLED) if name not in stores) or "none",
         "pixels_without_data": _count_blank_pixels(gws, grid),
     }
-    logger.info("Storage: %s", storage.attrs)
+    logger.info(
+        "Storage spans %(months)s, as anomalies from %(baseline)s. Subtracted from it: %(subtracted)s. "
+        "Still counted as groundwater: %(still_in_gws)s.",
+        {"months": span(months.values), **storage.attrs},
+    )
     return describe(storage), describe(drivers)
 
 

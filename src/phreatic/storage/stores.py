@@ -1,6 +1,7 @@
 """Further stores that the user knows, such as reservoirs and glaciers."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,11 +15,11 @@ from phreatic.sources.regrid import COAST_DEGREES, cell_size, regrid
 MM_KM2_PER_KM3 = 1e6
 
 
-def read_store(path: str, grid: xr.Dataset, land: xr.Dataset) -> xr.DataArray:
+def read_store(path: str, grid: xr.Dataset, land: xr.Dataset, **layout: Any) -> xr.DataArray:
     """Monthly mm: a netCDF field on the land model's cells, or a table's volume spread over the region."""
     if Path(path).suffix.lower() in (".nc", ".nc4"):
         return _read_field(path, grid, land)
-    return _read_volumes_km3(path) * MM_KM2_PER_KM3 / float(grid.area_km2.where(grid.inside).sum())
+    return _read_volumes_km3(path, layout) * MM_KM2_PER_KM3 / float(grid.area_km2.where(grid.inside).sum())
 
 
 def _read_field(path: str, grid: xr.Dataset, land: xr.Dataset) -> xr.DataArray:
@@ -37,14 +38,14 @@ def _widened(axis: np.ndarray, reach: float) -> np.ndarray:
     return np.concatenate([axis[0] - steps[::-1], axis, axis[-1] + steps])
 
 
-def _read_volumes_km3(path: str) -> xr.DataArray:
+def _read_volumes_km3(path: str, layout: dict[str, Any]) -> xr.DataArray:
     # The table reader is slow to import, and most studies have no table of stores.
     from phreatic.wells.cells import parse_numbers
     from phreatic.wells.dates import sheet_dates
     from phreatic.wells.headings import weather_headings
     from phreatic.wells.sheets import Layout, listed, read_sheets, sheets_with
 
-    sheets = read_sheets([path], weather_headings(["storage_km3"], {}), Layout("storage"))
+    sheets = read_sheets([path], weather_headings(["storage_km3"], {}), Layout("storage", **layout))
     sheet = sheets_with(list(sheets), ["date", "storage_km3"])[0]
     dates, (volumes, unreadable) = sheet_dates(sheet), parse_numbers(sheet["storage_km3"], sheet)
     bad = unreadable | (np.isfinite(volumes) & np.isnat(dates.values))
