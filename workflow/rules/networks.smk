@@ -29,8 +29,9 @@ if study.reconstruct and study.reconstruct.networks:
         threads: CPUS
         resources:
             gpu=int(network.device != "cpu"),
-            mem_mb=lambda wildcards, input, threads: int(3000 + 250 * threads + 10 * input.size_mb),
-            runtime=lambda wildcards, input, attempt: int(attempt * (30 + 20 * input.size_mb / network.jobs)),
+            mem_mb=lambda wildcards, input, threads: int(4000 + 250 * threads + 10 * input.size_mb),
+            runtime=lambda wildcards, input, attempt: attempt
+            * min(720, int(30 + 5 * input.size_mb / network.jobs)),
         params:
             candidates=lambda wildcards: network.candidates(wildcards.model),
             schedule=SCHEDULE,
@@ -101,7 +102,7 @@ if study.reconstruct and study.reconstruct.networks:
             threads: CPUS
             resources:
                 gpu=int(network.device != "cpu"),
-                mem_mb=lambda wildcards, input, threads: int(3000 + 250 * threads + 10 * input.size_mb),
+                mem_mb=lambda wildcards, input, threads: int(4000 + 250 * threads + 10 * input.size_mb),
                 runtime=lambda wildcards, attempt: attempt
                 * (10 + len(network.candidates(wildcards.model)) * network.search.pixels // 15),
             params:
