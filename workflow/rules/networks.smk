@@ -4,6 +4,9 @@ if study.reconstruct and study.reconstruct.networks:
     network = study.reconstruct.network
     PARTS = [f"{part}-of-{network.jobs}" for part in range(1, network.jobs + 1)]
     SCHEDULE = network.model_dump(include={"epochs", "patience", "dropout"}) | {"seed": study.seed}
+    # Each worker needs its own memory, hence the cap. Jobs on several cards share the cores.
+    cards = workflow.global_resources["gpu"].value if "gpu" in workflow.global_resources else 1
+    NETWORK_THREADS = max(1, min(8, min(CPUS, workflow.resource_settings.cores or CPUS) // max(1, cards)))
 
     rule train_network:
         """Train a network at each pixel, for every fit. A stopped job resumes from its finished chunks."""
@@ -26,7 +29,7 @@ if study.reconstruct and study.reconstruct.networks:
             parts=r"\d+",
         conda:
             ENVIRONMENT
-        threads: CPUS
+        threads: NETWORK_THREADS
         resources:
             gpu=int(network.device != "cpu"),
             mem_mb=lambda wildcards, input, threads: int(4000 + 250 * threads + 10 * input.size_mb),
@@ -63,7 +66,7 @@ if study.reconstruct and study.reconstruct.networks:
             model="|".join(name for name in NETWORKS if name != "lstm"),
         conda:
             ENVIRONMENT
-        threads: CPUS
+        threads: NETWORK_THREADS
         resources:
             mem_mb=lambda wildcards, threads: 3000 + 250 * threads,
             runtime=30,
@@ -99,7 +102,7 @@ if study.reconstruct and study.reconstruct.networks:
                 model="|".join(NETWORKS),
             conda:
                 ENVIRONMENT
-            threads: CPUS
+            threads: NETWORK_THREADS
             resources:
                 gpu=int(network.device != "cpu"),
                 mem_mb=lambda wildcards, input, threads: int(4000 + 250 * threads + 10 * input.size_mb),
