@@ -22,8 +22,14 @@ def test_the_planted_link_is_found_and_scored_in_earlier_years(results):
     assert results["levels"].attrs["beats_climatology"] == 1
     scores = selected_scores(results)
     assert scores.loc["retrieval_at_wells", "skill"] > 0.75
-    assert scores["coverage"].between(0.85, 0.99).all()
+    assert scores.filter(like="hidden", axis=0)["coverage"].between(0.85, 0.95).all()
     assert scores.loc["retrieval", "readings"] == 30 * 180
+
+
+def test_intervals_hold_in_earlier_years_over_many_basins():
+    # The wells of one basin share their errors, so one basin's coverage is nearly one draw.
+    runs = (reconstruct(*planted_basin(seed)) for seed in range(6))
+    assert 0.87 < np.mean([selected_scores(run).loc["retrieval", "coverage"] for run in runs]) < 0.96
 
 
 def test_scores_agree_with_the_published_table(results):

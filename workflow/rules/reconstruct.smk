@@ -17,7 +17,6 @@ if study.reconstruct:
         output:
             predictors="results/work/predictors.nc",
             fits="results/work/fits.nc",
-            unused="results/work/unused_wells.parquet",
         log:
             "results/logs/prepare_training.log",
         benchmark:
@@ -95,6 +94,7 @@ if study.reconstruct:
         """Score every model at hidden readings, choose the winner and calibrate its intervals."""
         input:
             fits="results/work/fits.nc",
+            predictors="results/work/predictors.nc",
             levels=expand("results/models/{candidate}/levels.nc", candidate=CANDIDATES),
             outputs=[
                 (

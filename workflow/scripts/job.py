@@ -20,7 +20,12 @@ class Job:
         logging.basicConfig(
             filename=rule.log[0], filemode="w", format="%(levelname)s: %(message)s", force=True
         )
-        logging.getLogger("phreatic").setLevel(logging.INFO)
+        terminal = logging.StreamHandler()
+        terminal.setLevel(logging.WARNING)
+        terminal.setFormatter(logging.Formatter("Warning: %(message)s"))
+        library = logging.getLogger("phreatic")
+        library.setLevel(logging.INFO)
+        library.addHandler(terminal)
         logging.captureWarnings(True)
         sys.excepthook = _report_failure
 

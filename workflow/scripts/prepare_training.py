@@ -1,5 +1,5 @@
 from phreatic.files.netcdf import read_netcdf
-from phreatic.reconstruct.fits import USED, locate_wells, plan_fits
+from phreatic.reconstruct.fits import locate_wells, plan_fits
 from phreatic.reconstruct.predictors import build_predictors
 
 from job import Job
@@ -10,5 +10,3 @@ predictors = build_predictors(read_netcdf(snakemake.input.drivers), params.predi
 wells = locate_wells(read_netcdf(snakemake.input.monthly), region, params.training)
 job.save(plan_fits(wells, region, predictors, params.max_distance_km, params.seed), snakemake.output.fits)
 job.save(predictors, snakemake.output.predictors)
-status = wells["status"].to_series().rename_axis("well_id")
-job.save(status[status != USED].reset_index(name="reason"), snakemake.output.unused)

@@ -7,6 +7,7 @@ job = Job(snakemake)
 candidates = snakemake.params.candidates
 levels = dict(zip(candidates, map(open_netcdf, snakemake.input.levels), strict=True))
 outputs = dict(zip(candidates, map(open_netcdf, snakemake.input.outputs), strict=True))
-answer, validation = select_answer(levels, outputs, read_netcdf(snakemake.input.fits))
+fits, predictors = read_netcdf(snakemake.input.fits), open_netcdf(snakemake.input.predictors)
+answer, validation = select_answer(levels, outputs, fits, predictors)
 job.save(answer, snakemake.output.answer)
 job.save(validation, snakemake.output.validation)

@@ -1,15 +1,18 @@
 """The selected model's levels with their intervals. Only training readings reach anything here."""
 
 import logging
+from statistics import NormalDist
 
 import numpy as np
 import xarray as xr
 
+from phreatic.evaluation.intervals import LEVEL
 from phreatic.interpolation.methods import interpolate
 from phreatic.reconstruct import uncertainty
 from phreatic.reconstruct.comparison import score_wells, years_from
 from phreatic.reconstruct.pixels import at_wells, centres, on_grid, well_pixels
 from phreatic.reconstruct.selection import members, select
+from phreatic.reconstruct.trend_doubt import regional_errors, slope_doubt
 from phreatic.reconstruct.validation import IN_PIXELS, RETRIEVAL_TESTS, UNSEEN, common_ground, validate
 
 GRID, WELLS = ("time", "lat", "lon"), ("time", "well")
@@ -18,7 +21,7 @@ log = logging.getLogger(__name__)
 
 
 def select_answer(
-    levels: dict[str, xr.Dataset], outputs: dict[str, xr.Dataset], fits: xr.Dataset
+    levels: dict[str, xr.Dataset], outputs: dict[str, xr.Dataset], fits: xr.Dataset, predictors: xr.Dataset
 ) -> tuple[xr.Dataset, xr.Dataset]:
     """The winner's estimates and intervals, and the validation's comparison of all candidates.
 
@@ -29,12 +32,14 @@ def select_answer(
     log.info("Selected %s", selected)
     errors = uncertainty.hidden_errors(comparison.sel(candidate=selected, drop=True), fits)
     errors["half_width_m"] = uncertainty.cross_fitted_half_widths(errors)
+    has_tws = "tws" in predictors.predictor
+    storage_mm = predictors["value"].sel(predictor="tws", drop=True) if has_tws else predictors["storage"]
     finals = {}
     for candidate in comparison.candidate.values:
         grid_m, wells_m = _final_estimates(candidate, levels, outputs, fits)
         finals[candidate] = np.stack([wells_m, at_wells(grid_m, fits)])
         if candidate == selected:
-            answer = _with_intervals(grid_m, wells_m, errors, fits)
+            answer = _with_intervals(grid_m, wells_m, errors, fits, storage_mm)
     coords = {
         "candidate": list(finals),
         "test": RETRIEVAL_TESTS,
@@ -59,39 +64,42 @@ def _final_estimates(
 
 
 def _with_intervals(
-    grid_m: xr.DataArray, wells_m: np.ndarray, errors: xr.Dataset, fits: xr.Dataset
+    grid_m: xr.DataArray, wells_m: np.ndarray, errors: xr.Dataset, fits: xr.Dataset, storage_mm: xr.DataArray
 ) -> xr.Dataset:
     """The anomalies with their 90% half widths, the slope's own uncertainty and a map of skill."""
     model, mapped = uncertainty.calibrate(errors), grid_m.notnull().any("time")
-    read = fits["level_m"].notnull().any("well").values
-    years = years_from(fits.indexes["time"][read], grid_m.indexes["time"])
+    time, read = grid_m.indexes["time"], fits["level_m"].notnull().any("well").values
+    years = years_from(fits.indexes["time"][read], time)
     well_size_m, size_m, distance_km = uncertainty.error_sizes(fits["level_m"].values, fits, centres(mapped))
 
-    time = grid_m.indexes["time"]
-    elapsed_years = np.asarray(time.year + time.month / 12)
-    shared, gain_error = uncertainty.regional_errors(errors)
-    drift = model.slope_sd_m_per_year(size_m, np.ptp(elapsed_years))
-    response = gain_error * np.polyfit(elapsed_years, grid_m.values[:, mapped.values], 1)[0]
+    shared, gain_error = regional_errors(errors)
+    storage_mm = storage_mm.sel(time=slice(time[0], time[-1]))
+    level_m = grid_m.reindex(time=storage_mm.time)
+    doubt = slope_doubt(*(field.values[:, mapped.values] for field in (level_m, storage_mm)), gain_error)
+    drift = model.slope_sd_m_per_year(size_m, storage_mm.sizes["time"] / 12)
+    # Two hidden years cannot show a wrong slope, which matters most in the years beyond them.
+    tilt_m = NormalDist().inv_cdf((1 + LEVEL) / 2) * np.outer(years, doubt)
+    half_width_m = np.hypot(model.half_width_m(size_m, distance_km, years), tilt_m)
+    well_tilt_m = at_wells(grid_m.copy(data=on_grid(tilt_m, mapped)), fits)
 
-    def slope_sd(drift_m_per_year: np.ndarray, scope: str) -> tuple:
-        attrs = {"units": "mm/month", "long_name": f"model's own standard deviation of the trend, {scope}"}
-        return ("lat", "lon"), on_grid(np.hypot(drift_m_per_year, response) * 1000 / 12, mapped), attrs
+    def as_map(values: np.ndarray, units: str, long_name: str) -> tuple:
+        return ("lat", "lon"), on_grid(values, mapped), {"units": units, "long_name": long_name}
 
-    skill_attrs = {"units": "1", "long_name": "validation skill over climatology, cut off at -1"}
+    def as_trend_map(drift_m_per_year: np.ndarray, scope: str) -> tuple:
+        sd_mm_per_month = np.hypot(drift_m_per_year, doubt) * 1000 / 12
+        return as_map(sd_mm_per_month, "mm/month", f"model's own standard deviation of the trend, {scope}")
+
+    skill = _skill(errors, fits, mapped, distance_km)
     return xr.Dataset(
         {
             "level_anomaly": grid_m,
-            "half_width_m": (GRID, on_grid(model.half_width_m(size_m, distance_km, years), mapped)),
+            "half_width_m": (GRID, on_grid(half_width_m, mapped)),
             "well_anomaly_m": (WELLS, wells_m),
-            "well_half_width_m": (WELLS, model.half_width_m(well_size_m, None, years)),
+            "well_half_width_m": (WELLS, np.hypot(model.half_width_m(well_size_m, None, years), well_tilt_m)),
             "years": ("time", years),
-            "trend_model_sd": slope_sd(drift, "for one pixel"),
-            "trend_shared_sd": slope_sd(shared * drift, "the part that all pixels share"),
-            "skill": (
-                ("lat", "lon"),
-                on_grid(_skill(errors, fits, mapped, distance_km), mapped),
-                skill_attrs,
-            ),
+            "trend_model_sd": as_trend_map(drift, "for one pixel"),
+            "trend_shared_sd": as_trend_map(shared * drift, "the part that all pixels share"),
+            "skill": as_map(skill, "1", "validation skill over climatology, cut off at -1"),
             "well_distance_km": fits["well_distance_km"].where(mapped),
         }
     )

@@ -97,8 +97,9 @@ def _usable(wells: xr.Dataset) -> xr.Dataset:
     used = wells.isel(well=(wells["status"] == USED).values)
     if used.sizes["well"] <= MIN_WELLS:
         raise InputError(
-            f"A reconstruction needs {MIN_WELLS + 1} wells in the region that were read in the training period "
-            f"(wells: {summary}). The grid spans {wells.lon.values[0]:g} to {wells.lon.values[-1]:g}°E and "
+            f"A reconstruction needs {MIN_WELLS + 1} wells in the region that were read in the training "
+            f"period (wells: {summary}). The grid spans "
+            f"{wells.lon.values[0]:g} to {wells.lon.values[-1]:g}°E and "
             f"{wells.lat.values[0]:g} to {wells.lat.values[-1]:g}°N. "
             "Check the wells' coordinates and wells.crs, the region, and reconstruct.training."
         )
@@ -111,8 +112,9 @@ def _hidden_months(read: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np
     span, month = last - first + 1, np.arange(len(read))
     if span < MIN_MONTHS:
         raise InputError(
-            f"The readings in reconstruct.training span {span} months ({labels[first]} to {labels[last]}), which "
-            f"leaves too few to hide for validation. Give a training period with {MIN_MONTHS} months of readings."
+            f"The readings in reconstruct.training span {span} months ({labels[first]} to {labels[last]}), "
+            "which leaves too few to hide for validation. "
+            f"Give a training period with {MIN_MONTHS} months of readings."
         )
     # A few early wells must not be all that validation is judged on: start where the network does.
     start = np.argmax(read.sum(axis=1) >= 0.25 * read.sum(axis=1).max())
@@ -122,8 +124,8 @@ def _hidden_months(read: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np
     scored = read[earliest][:, read[~earliest].any(axis=0)].sum()
     if scored < MIN_HIDDEN_READINGS:
         raise InputError(
-            f"Validation hides the months up to {labels[end - 1]}, but they hold only {scored} monthly values of "
-            f"wells that were also read later; it needs {MIN_HIDDEN_READINGS}. "
+            f"Validation hides the months up to {labels[end - 1]}, but they hold only {scored} monthly "
+            f"values of wells that were also read later; it needs {MIN_HIDDEN_READINGS}. "
             "Lengthen reconstruct.training, or add wells."
         )
     return earliest, month >= first + round(PAPER_SHARE * span)
@@ -139,6 +141,7 @@ def _folds(read: np.ndarray, points: np.ndarray, seed: int) -> np.ndarray:
         if all(len(merge_spots(part.T, part)[1]) >= MIN_WELLS for part in left):
             return fold
     raise InputError(
-        f"Too few wells at different spots were read in the later part of reconstruct.training ({active.sum()}): "
-        f"validation hides some and needs {MIN_WELLS} to remain. Add wells, or end the period when they end."
+        f"Too few wells at different spots were read in the later part of reconstruct.training "
+        f"({active.sum()}): validation hides some and needs {MIN_WELLS} to remain. "
+        "Add wells, or end the period when they end."
     )

@@ -18,7 +18,7 @@ def months_of(period: tuple[str, str]) -> pd.DatetimeIndex:
 
 
 def build_predictors(drivers: xr.Dataset, names: list[str], training: tuple[str, str]) -> xr.Dataset:
-    """`value` (time, lat, lon, predictor) from a year before GRACE until the first of the named `drivers` ends.
+    """`value` (time, lat, lon, predictor) from a year before GRACE until a named driver ends.
 
     Months before a driver's record only warm up the models' memories, and are never estimated.
     `storage` is for the regression baseline: GWS where it spans the predictors' months, otherwise TWS.
@@ -98,6 +98,7 @@ def _require_cover(records: dict[str, pd.DatetimeIndex], period: tuple[str, str]
     ]
     if short:
         raise InputError(
-            f"reconstruct.{key} runs from {period[0]} to {period[1]}, outside the data for {', '.join(short)}. "
+            f"reconstruct.{key} runs from {period[0]} to {period[1]}, outside the data for "
+            f"{', '.join(short)}. "
             "Shorten the period, supply more months, or leave those out of reconstruct.predictors."
         )

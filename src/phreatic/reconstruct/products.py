@@ -42,7 +42,8 @@ def verdict(scores: pd.DataFrame, selected: str) -> str:
         for test, place in places.items()
         if np.isfinite(skill := rows["skill"].get(test, np.nan))
     ]
-    return f"Against each well's own climatology, the map's squared error at the median well was {', '.join(findings)}."
+    opening = "Against each well's own climatology, the map's squared error at the median well was"
+    return f"{opening} {', '.join(findings)}."
 
 
 def levels_dataset(answer: xr.Dataset, extrapolated: xr.DataArray, validated: np.ndarray) -> xr.Dataset:

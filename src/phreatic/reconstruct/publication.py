@@ -44,7 +44,7 @@ def publish(
         "beats_climatology": int(not is_climatology(selected)),
         "verdict": products.verdict(scores, selected),
     }
-    log.info(levels.attrs["verdict"])
+    log.log(logging.WARNING if is_climatology(selected) else logging.INFO, levels.attrs["verdict"])
     wells = products.well_levels(answer, level_m, fits).assign(
         extrapolated=(("time", "well"), at_wells(levels["extrapolated"], fits)),
         validated=levels["validated"],

@@ -12,7 +12,6 @@ import numpy as np
 import xarray as xr
 
 from phreatic.evaluation.intervals import half_width
-from phreatic.evaluation.scores import mean_over_time
 from phreatic.interpolation.anomalies import well_anomalies
 from phreatic.interpolation.distance import nearest
 from phreatic.interpolation.fields import well_points
@@ -21,7 +20,7 @@ from phreatic.interpolation.methods import merge_spots
 from phreatic.reconstruct.baselines import climatology, spread
 from phreatic.reconstruct.fits import FOLDS, MIN_READINGS, fold_readings
 from phreatic.reconstruct.pixels import well_pixels
-from phreatic.reconstruct.validation import AT_WELLS, IN_PIXELS, by_test
+from phreatic.reconstruct.validation import AT_WELLS, by_test
 
 # The ends of these ranges keep intervals widening where a few wells cannot show by how much.
 REACH_KM = np.geomspace(25, 800, 6)
@@ -110,29 +109,6 @@ def cross_fitted_half_widths(errors: xr.Dataset) -> xr.DataArray:
                 part["size_m"].values, distance_km, part["years"].values
             )
     return errors["error_m"].copy(data=width_m)
-
-
-def regional_errors(errors: xr.Dataset) -> tuple[float, float]:
-    """The share of the error's size that all wells have in common, and the relative error of the response.
-
-    The second says how wrong the rise and fall of the regional mean was in the hidden months, and so
-    how wrong a trend that the model reads from its predictors may be.
-    """
-    one = errors.sel(test=IN_PIXELS)
-    scaled = (one["error_m"] / one["size_m"]).values
-    count = np.isfinite(scaled).sum(axis=1)
-    common = np.nansum(count * mean_over_time(scaled.T) ** 2) / max(np.nansum(scaled**2), 1e-12)
-    scored = one["error_m"].notnull()
-    estimated, observed = (
-        ((one[name] - one["climatology_m"]) / one["size_m"]).where(scored).mean("well").values[count > 0]
-        for name in ("estimate_m", "observed_m")
-    )
-    signal = max(estimated @ estimated, 1e-12)
-    gain = estimated @ observed / signal
-    # Months are not independent: count two a year.
-    independent = max(np.ptp(one["years"].values[count > 0]) * 2, 1)
-    variance = (gain - 1) ** 2 + np.sum((observed - gain * estimated) ** 2) / signal / independent
-    return float(np.sqrt(common)), float(min(np.sqrt(variance), 1))
 
 
 def _drift(scaled: np.ndarray, years: np.ndarray, fitted_years: float) -> tuple[float, float]:

@@ -39,13 +39,14 @@ class _Estimate:
             float,
         )
 
-        def carry(values: np.ndarray) -> np.ndarray:
-            around, _ = interpolate(method, values, points, targets, with_variance=False)
-            return (values @ members + SURROUNDINGS * around) / (members.sum(axis=0) + SURROUNDINGS)
-
-        shape = carry(self.anomaly_m.sel(time=time).values / self.amplitude_m)
-        amplitude_m = np.exp(carry(np.log(self.amplitude_m)[None]))
-        return xr.DataArray(on_grid(shape * amplitude_m, mask), [time, mask.lat, mask.lon], attrs=ANOMALY)
+        anomaly_m = self.anomaly_m.sel(time=time).values
+        shape, log_amplitude = (
+            interpolate(method, values, points, targets, with_variance=False)[0]
+            for values in (anomaly_m / self.amplitude_m, np.log(self.amplitude_m)[None])
+        )
+        total_m = anomaly_m @ members + SURROUNDINGS * shape * np.exp(log_amplitude)
+        pixels_m = on_grid(total_m / (members.sum(axis=0) + SURROUNDINGS), mask)
+        return xr.DataArray(pixels_m, [time, mask.lat, mask.lon], attrs=ANOMALY)
 
 
 class WellModel:
