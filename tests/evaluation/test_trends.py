@@ -78,11 +78,14 @@ def test_uncertainty_averages_out_over_mascons_and_not_over_pixels(
     assert "one independent GRACE estimate" in caplog.text
 
 
-def test_the_models_own_error_does_not_average_out_over_the_region(region, storage):
+def test_the_error_that_pixels_share_does_not_average_out(region, storage):
     level_m = (storage.tws / 100).drop_isel(time=range(40, 60))
     levels = xr.Dataset({"level_anomaly": level_m, "trend_model_sd": 15.0 * region.inside})
+    levels["trend_shared_sd"] = 6.0 * region.inside
     maps, table = level_trends(levels, storage.filled[:100], area_weights_km2(region))
     np.testing.assert_allclose(maps.level_trend, storage.tws[1] * 10)
     np.testing.assert_allclose(model_trend(level_m, storage.filled), maps.level_trend)
-    assert table.upper_mm_per_month[0] - table.trend_mm_per_month[0] == pytest.approx(15 * 1.812, rel=0.01)
+    sd = (table.upper_mm_per_month - table.trend_mm_per_month) / 1.812  # Student's t, 10 degrees of freedom
+    assert sd[0] == pytest.approx(6, rel=0.01)
+    assert 10 < sd[1] < 15
     assert (maps.level_significant <= (region.zone == 0)).all()

@@ -9,7 +9,7 @@ import xarray as xr
 from phreatic.evaluation.areas import area_means, area_totals
 from phreatic.evaluation.significance import discoveries
 from phreatic.evaluation.slopes import MIN_MONTHS, fit_slopes, least_squares_slopes
-from phreatic.evaluation.volumes import KM_PER_MM
+from phreatic.evaluation.volumes import FOOTPRINT_KM2, KM_PER_MM
 
 QUANTITIES = {"tws": "total water storage", "gws": "groundwater storage", "level": "groundwater level"}
 VARIABLES = {
@@ -27,11 +27,11 @@ log = logging.getLogger(__name__)
 
 def storage_trends(storage: xr.Dataset, weights_km2: xr.DataArray) -> tuple[xr.Dataset, pd.DataFrame]:
     """Maps, and a row per area and quantity, each over the quantity's whole record."""
-    maps, tables, exact = xr.Dataset(), [], np.zeros(weights_km2.shape[1:])
+    maps, tables = xr.Dataset(), []
     # A gap in the land model leaves `tws` observed.
     for name, filled in (("tws", storage.tws_filled), ("gws", storage.filled)):
-        maps.update(_trend_maps(name, storage[name].where(~filled), exact))
-        tables.append(_trend_table(name, storage[name], filled, exact, weights_km2))
+        maps.update(_trend_maps(name, storage[name].where(~filled)))
+        tables.append(_trend_table(name, storage[name], filled, weights_km2))
     table = pd.concat(tables, ignore_index=True)
     km3 = table.area_km2 * KM_PER_MM * table.pop("span_months")
     return maps, table.assign(
@@ -45,10 +45,20 @@ def level_trends(
     levels: xr.Dataset, filled: xr.DataArray, weights_km2: xr.DataArray
 ) -> tuple[xr.Dataset, pd.DataFrame]:
     """The same for a reconstruction, whose months are no evidence where its inputs were `filled`."""
-    level_mm, model_sd = levels.level_anomaly * MM_PER_M, levels.trend_model_sd.values
+    level_mm, model_sd = levels.level_anomaly * MM_PER_M, levels.trend_model_sd.values.ravel()
     filled = filled.reindex(time=levels.time, fill_value=False)
-    table = _trend_table("level", level_mm, filled, model_sd, weights_km2)
+    table = _trend_table("level", level_mm, filled, weights_km2, _area_model_sd(levels, weights_km2))
     return _trend_maps("level", level_mm.where(~filled), model_sd), table.drop(columns="span_months")
+
+
+def _area_model_sd(levels: xr.Dataset, weights_km2: xr.DataArray) -> np.ndarray:
+    """The error that all pixels share stays whole. The rest cancels over the region, less so in a zone."""
+    whole, shared = (
+        area_means(levels[f"trend_{part}_sd"].values, weights_km2) for part in ("model", "shared")
+    )
+    area_km2 = area_totals(levels.trend_model_sd.notnull().values, weights_km2)
+    left = (1 - area_km2 / area_km2[0]) / np.maximum(area_km2 / FOOTPRINT_KM2, 1)
+    return np.sqrt(shared**2 + left * (whole**2 - shared**2))
 
 
 def model_trend(level_m: xr.DataArray, filled: xr.DataArray) -> xr.DataArray:
@@ -58,10 +68,8 @@ def model_trend(level_m: xr.DataArray, filled: xr.DataArray) -> xr.DataArray:
     return _as_map(slopes * MM_PER_M, level_m, "level", "trend")
 
 
-def _trend_maps(quantity: str, field_mm: xr.DataArray, model_sd: np.ndarray) -> xr.Dataset:
-    slopes = fit_slopes(
-        field_mm.values.reshape(len(field_mm), -1), _month_numbers(field_mm), model_sd.ravel()
-    )
+def _trend_maps(quantity: str, field_mm: xr.DataArray, model_sd: np.ndarray | float = 0) -> xr.Dataset:
+    slopes = fit_slopes(field_mm.values.reshape(len(field_mm), -1), _month_numbers(field_mm), model_sd)
     if np.isnan(slopes.trend).all():
         log.warning("%s has under %d observed months: too few for a trend", QUANTITIES[quantity], MIN_MONTHS)
     maps = slopes._asdict() | {"significant": discoveries(slopes.p_value)}
@@ -72,17 +80,15 @@ def _trend_table(
     quantity: str,
     field_mm: xr.DataArray,
     filled: xr.DataArray,
-    model_sd: np.ndarray,
     weights_km2: xr.DataArray,
+    model_sd: np.ndarray | float = 0,
 ) -> pd.DataFrame:
     present = field_mm.notnull().any("time").values
     series_mm = area_means(field_mm.values, weights_km2)
     # A month counts for an area when most of it was observed.
     series_mm[area_means(np.where(present, filled, np.nan), weights_km2) > 0.5] = np.nan
-    # One model made every pixel, so its errors do not average out.
-    area_sd = area_means(np.where(present, model_sd, np.nan), weights_km2)
     month, known = _month_numbers(field_mm), np.isfinite(series_mm)
-    slopes = fit_slopes(series_mm, month, area_sd)
+    slopes = fit_slopes(series_mm, month, model_sd)
     first, last = known.argmax(axis=0), len(known) - 1 - known[::-1].argmax(axis=0)
     labels = field_mm.indexes["time"].strftime("%Y-%m")
     return pd.DataFrame(
