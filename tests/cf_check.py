@@ -12,4 +12,5 @@ def cf_complaints(path, weight=BaseCheck.MEDIUM):
     with suite.load_dataset(str(path)) as dataset:
         groups, crashes = suite.run_all(dataset, ["cf"])["cf"]
     assert not crashes
-    return [message for group in groups if group.weight >= weight for message in group.msgs]
+    failed = [group for group in groups if group.weight >= weight and group.value[0] < group.value[1]]
+    return [message for group in failed for message in group.msgs]

@@ -85,7 +85,9 @@ def open_netcdf(path: str | Path) -> xr.Dataset:
             "Upgrade phreatic, or delete the file so that it is made again."
         )
     for variable in dataset.variables.values():
-        variable.attrs.pop("grid_mapping", None)
+        # The writer adds these anew. Left on, they would follow a variable that is copied under another name.
+        for added in ("grid_mapping", "standard_name", "axis"):
+            variable.attrs.pop(added, None)
     return dataset
 
 

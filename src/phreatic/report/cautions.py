@@ -27,7 +27,7 @@ def _storage(storage: Storage) -> Iterator[str]:
         else "The region holds one independent storage estimate, which its pixels and zones only repeat."
     )
     if filled := region["filled"].sum():
-        yield f"Storage was not observed in {filled} of {len(region)} months. Those are filled, and grey in the charts."
+        yield f"Storage was not observed in {filled} of {len(region)} months. Those are filled by estimate."
     yield (
         f"Groundwater storage is what is left after subtracting {storage.grid.attrs['subtracted']}. "
         f"It still includes {storage.grid.attrs['still_in_gws']}."
@@ -36,20 +36,18 @@ def _storage(storage: Storage) -> Iterator[str]:
 
 def _reconstruction(reconstruction: Reconstruction, storage: Storage) -> Iterator[str]:
     levels, scores = reconstruction.grid, reconstruction.selected_scores
-    mapped = levels["level_anomaly"][0].notnull()
-    inside = storage.trends["tws_trend"].notnull()
-    if not levels["validated"].all():
-        yield f"Levels for {_spans(~levels['validated'].to_series())} lie farther from the training period than any test reached."
-    if (
-        share := float(levels["extrapolated"].sum("time").where(mapped).mean()) / levels.sizes["time"]
-    ) >= 0.005:
-        yield f"In {share:.0%} of the estimates a predictor lies outside the range that the model was trained on."
+    mapped = levels["well_distance_km"].notnull()
+    if untested := _spans(~levels["validated"].to_series().asfreq("MS", fill_value=True)):
+        yield f"Levels for {untested} lie farther from the training period than any test reached."
+    if (share := levels["extrapolated"].values[:, mapped.values].mean()) >= 0.005:
+        yield f"In {share:.0%} of the estimates a predictor lies outside the range seen in training."
     if worse := int((levels["skill"] < 0).sum()):
-        yield f"In {worse:,} of {int(mapped.sum()):,} pixels the model did worse than climatology: see the skill layer."
-    if blank := int((inside & ~mapped).sum()):
+        yield f"In {worse:,} of {int(mapped.sum()):,} pixels the skill layer shows worse than climatology."
+    if blank := int((storage.grid["tws"][0].notnull() & ~mapped).sum()):
         yield f"{blank:,} pixels have no level, as they are too far from a well or lack a predictor."
-    for test, row in scores[scores.index.isin(TESTS) & (scores["coverage"] < LOW_COVERAGE)].iterrows():
-        yield f"{TESTS[str(test)]}: the 90% interval was too narrow, and held only {row['coverage']:.0%} of the readings."
+    for test, title in TESTS.items():
+        if (held := scores["coverage"].get(test, 1)) < LOW_COVERAGE:
+            yield f"{title}: the 90% interval was too narrow, and held only {held:.0%} of the readings."
 
 
 def _forecast(forecast: Forecast) -> Iterator[str]:
@@ -57,13 +55,10 @@ def _forecast(forecast: Forecast) -> Iterator[str]:
     scores = forecast.test_scores.query("model == 'blend'")
     for flagged, fault in (
         (scores["skill"] <= 0, "did no better than persistence"),
-        (
-            scores["coverage"] < LOW_COVERAGE,
-            f"had a 90% interval that held under {LOW_COVERAGE:.0%} of the readings",
-        ),
+        (scores["coverage"] < LOW_COVERAGE, f"held under {LOW_COVERAGE:.0%} of readings in the 90% interval"),
     ):
-        if flagged.any():
-            yield f"In the test, forecasts {', '.join(map(str, scores['horizon'][flagged]))} weeks ahead {fault}."
+        if weeks := ", ".join(map(str, scores["horizon"][flagged])):
+            yield f"In the test, forecasts {weeks} weeks ahead {fault}."
     for flag, fault in (("stale", "no recent reading"), ("short_record", "under a year of readings")):
         if wells := forecast.outlook.loc[forecast.outlook[flag], "well_id"].nunique():
             yield f"Wells forecast with {fault}: {wells:,}."

@@ -71,7 +71,7 @@ def _storage(storage: Storage) -> Finding:
 
 def _validation(reconstruction: Reconstruction) -> Finding:
     about, scores = reconstruction.grid.attrs, reconstruction.selected_scores.dropna(subset="skill")
-    text = f"The selected model is {label(about['model'])}, with {label(about['interpolation'])}. {about['verdict']}"
+    text = f"Selected model: {label(about['model'])} ({label(about['interpolation'])}). {about['verdict']}"
     if not about["beats_climatology"] or "hidden_wells" not in scores.index:
         return Finding(
             "Check at hidden wells", "Not tested" if about["beats_climatology"] else "No skill", text
@@ -104,7 +104,7 @@ def _forecast_skill(forecast: Forecast) -> Finding:
     first, last = scores.index.min(), scores.index.max()
     sentences = [
         f"At week {week} the median well's squared error was {_against(row['skill'])} than if heads stayed "
-        f"put (RMSE {_size(row['rmse_m'])} m), and the 90% interval held {row['coverage']:.0%} of the readings."
+        f"put. RMSE was {_size(row['rmse_m'])} m; the 90% interval held {row['coverage']:.0%} of readings."
         for week, row in scores.loc[sorted({first, last})].iterrows()
     ]
     headline = f"{_against(scores.loc[first, 'skill'])} than persistence"

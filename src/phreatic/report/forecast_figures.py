@@ -9,6 +9,7 @@ from matplotlib.ticker import MaxNLocator
 from phreatic.report import style
 from phreatic.report.maps import map_panels
 from phreatic.report.names import label
+from phreatic.report.outlines import contiguous
 
 MAX_NAMED_WELLS = 45
 WELL_MARKERS = {
@@ -20,9 +21,7 @@ BASELINE_DASHES = {"persistence": "-", "climatology": ":", "autoregression": "--
 
 
 def well_graph(wells: pd.DataFrame, graph: pd.DataFrame) -> Figure:
-    places = wells.set_index("well_id")[["lon", "lat"]]
-    if np.ptp(places["lon"]) > 180:  # the network lies across the date line
-        places["lon"] %= 360
+    places = wells.set_index("well_id")[["lon", "lat"]].assign(lon=contiguous(wells["lon"]))
     figure, (ax,) = map_panels(1, 1, np.concatenate([places.min(), places.max()]), 1.5 * style.COLUMN_IN)
     links = np.stack([places.loc[graph[end]] for end in ("well_id", "neighbour_id")], axis=1)
     widths = 0.2 + 2 * graph["weight"].to_numpy(float)

@@ -30,6 +30,12 @@ class Outlines:
         return (np.asarray(lon) - middle + 180) % 360 - 180 + middle
 
 
+def contiguous(lon: ArrayLike) -> np.ndarray:
+    """Longitudes of wells that have no region, running past 180 if they lie across the date line."""
+    lon = np.asarray(lon)
+    return lon % 360 if np.ptp(lon % 360) < np.ptp(lon) - 1e-6 else lon
+
+
 def _rings(shapes: list[shapely.Geometry], tolerance: float) -> np.ndarray:
     rings = shapely.get_rings(shapely.get_parts(shapely.simplify(shapes, tolerance))) if shapes else []
     return np.vstack([np.empty((0, 2)), *([*ring.coords, (np.nan, np.nan)] for ring in rings)])

@@ -18,6 +18,7 @@ const LAYERS = {
 const byId = (id) => document.getElementById(id);
 const range = (length) => Array.from({ length }, (_, i) => i);
 const fixed = (value, digits) => value.toFixed(digits).replace("-", "−");
+const degrees = (angle, sides) => `${Number(Math.abs(angle).toFixed(4))}°${sides[Number(angle < 0)]}`;
 // Plotly reads tags in its labels, so users' names are escaped for it.
 const asText = (name) => name.replace(/&/g, "&amp;").replace(/</g, "&lt;").replace(/>/g, "&gt;");
 
@@ -116,7 +117,7 @@ class Explorer {
     if (point.data.name === "Wells") {
       byId("place").value = `wells ${point.pointIndex}`;
     } else if (pixel !== undefined) {
-      Object.assign(this.pixelOption, { value: `pixels ${pixel}`, text: `Pixel at ${point.x}°E, ${point.y}°N`, selected: true });
+      Object.assign(this.pixelOption, { value: `pixels ${pixel}`, text: `Pixel at ${degrees(((point.x + 540) % 360) - 180, "EW")}, ${degrees(point.y, "NS")}`, selected: true });
     }
     byId("place").onchange();
   }
@@ -138,7 +139,7 @@ class Explorer {
     const value = (cell) => pixels.values[name][offset + this.pixelOfCell.get(cell)] ?? NaN;
     const limit = layer.limit ?? pixels.limits[name];
     const field = {
-      type: "heatmap", x: pixels.lon, y: pixels.lat, hoverongaps: false,
+      name: "Layer", type: "heatmap", x: pixels.lon, y: pixels.lat, hoverongaps: false,
       z: pixels.lat.map((_, row) => pixels.lon.map((_, column) => value(row * pixels.lon.length + column))),
       colorscale: layer.colours ?? RED_BLUE, zmin: layer.least ?? -limit, zmax: limit,
       colorbar: { title: { text: layer.unit }, thickness: 14 }, hovertemplate: `%{z:.2f} ${layer.unit}<extra></extra>`,

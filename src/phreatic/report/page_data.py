@@ -7,7 +7,7 @@ import pandas as pd
 import xarray as xr
 
 from phreatic.report.names import area_label
-from phreatic.report.outlines import Outlines
+from phreatic.report.outlines import Outlines, contiguous
 from phreatic.report.packing import pack
 from phreatic.report.results import Forecast, Reconstruction, Storage
 from phreatic.report.scales import colour_limit
@@ -124,7 +124,7 @@ def map_data(storage: Storage, reconstruction: Reconstruction | None) -> dict[st
 
 
 def forecast_data(forecast: Forecast) -> dict[str, Any]:
-    """Heads are packed as departures from each well's `datum`, since 16 bits span only 65 m in millimetres."""
+    """Heads are packed as departures from each well's `datum`: 16 bits of millimetres span only 65 m."""
     outlook = forecast.outlook
     first = outlook.drop_duplicates("well_id").merge(forecast.wells[["well_id", "lon", "lat"]])
     first["low"] = first["well_id"].isin(forecast.heading_low["well_id"])
@@ -143,7 +143,7 @@ def forecast_data(forecast: Forecast) -> dict[str, Any]:
     return {
         "total": len(first),
         "names": wells.index.tolist(),
-        "lon": _coordinates(wells["lon"]),
+        "lon": _coordinates(contiguous(wells["lon"])),
         "lat": _coordinates(wells["lat"]),
         "datum": wells["head_m"].tolist(),
         **{name: wells[name].tolist() for name in ("origin", "stale", "low")},

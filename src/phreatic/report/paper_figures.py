@@ -72,7 +72,7 @@ def model_series(series: pd.DataFrame) -> Figure:
     for ax, rows in zip(axes, methods.values(), strict=True):
         for model, line in rows.groupby("model", sort=False)["anomaly_m"]:
             look = style.READINGS if model == WELLS else {"linewidth": 0.8}
-            ax.plot(line, label=label(str(model)), **look)
+            ax.plot(line.asfreq("MS"), label=label(str(model)), **look)
         ax.set_ylabel("Level anomaly (m)")
         ax.margins(x=0.01)
     style.set_titles(axes, [f"Mean of the region, {label(str(method))}" for method in methods])

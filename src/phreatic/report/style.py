@@ -98,8 +98,8 @@ def coverage_axis(ax: Axes) -> None:
 
 def notice(text: str) -> Figure:
     """What stands in for a figure when the study gave nothing to draw."""
-    figure = Figure((COLUMN_IN, 1), layout="constrained")
-    figure.text(0.5, 0.4, text, ha="center", wrap=True)
+    figure = Figure((1.5 * COLUMN_IN, 1), layout="constrained")
+    figure.text(0.5, 0.4, text, ha="center")
     return figure
 
 
