@@ -106,7 +106,7 @@ def test_projected_sites_in_the_same_table_in_another_language(read, tmp_path):
     table.to_csv(path := tmp_path / "水位.csv", encoding="gb18030")
     settings = {"columns": {"well_id": "井号", "lon": "东", "lat": "北"}, "crs": "EPSG:25832"}
     assert_clean(read([path], None, encoding="gb18030", **settings))
-    with pytest.raises(InputError, match="not utf-8 text.*wells.encoding"):
+    with pytest.raises(InputError, match="cannot be read as a table.*wells.encoding"):
         read([path], None, **settings)
 
 
@@ -238,6 +238,9 @@ REFUSED = {
     "no file has a column Aquifr": {"columns": {"aquifer": "Aquifr"}},
     "no lon column.*wells.sites": {"sites": None},
     "no rows under the header": {"levels": rows()},
+    "rows 2: a quotation mark is not closed": {
+        "levels": 'well_id,date,level,note\n007,2021-01-01,1,"dry\n007,2021-01-02,1,\n'
+    },
     "is empty": {"levels": "\n"},
 }
 

@@ -48,17 +48,19 @@ def _loosely(ids: pd.Index) -> pd.Index:
 
 def parse_numbers(cells: pd.Series, sheet: Sheet, unit: str = "") -> tuple[np.ndarray, np.ndarray]:
     """The values, NaN where missing, and which cells hold digits that make no number."""
-    try:
-        if sheet.layout.decimal == "," or isinstance(cells.dtype, pd.CategoricalDtype):
-            raise pa.ArrowInvalid
-        values = pa.array(cells).cast(pa.float64()).to_numpy(zero_copy_only=False)
-        unreadable = np.zeros(len(cells), bool)
-    except pa.ArrowInvalid:
-        codes, text = distinct(cells)
+    plain = np.zeros(len(cells), bool)
+    if sheet.layout.decimal != "," and not isinstance(cells.dtype, pd.CategoricalDtype):
+        # Plain numbers go straight to Arrow, unless the others suggest that a point may mark thousands.
+        plain = cells.str.fullmatch(r"-?[0-9]+(\.[0-9]+)?").to_numpy()
+        plain = plain & (not cells[~plain].str.contains(r"\d(?:,|\.\d{3}\.)\d").any())
+    values, unreadable = np.empty(len(cells)), np.zeros(len(cells), bool)
+    values[plain] = _floats(cells if plain.all() else cells[plain])
+    if len(rest := cells[~plain]):
+        codes, text = distinct(rest)
         text = text.str.replace("[−–]", "-", regex=True).str.removesuffix(unit).str.strip()
-        values = _spelled_numbers(text, sheet, lambda which: cells.index[which[codes]])
-        unreadable = np.isnan(values) & text.str.contains(r"^[^#]*\d").to_numpy()
-        values, unreadable = values[codes], unreadable[codes]
+        spelled = _spelled_numbers(text, sheet, lambda which: rest.index[which[codes]])
+        values[~plain] = spelled[codes]
+        unreadable[~plain] = (np.isnan(spelled) & text.str.contains(r"^[^#]*\d").to_numpy())[codes]
     missing = np.isin(values, [*_SENTINELS, *sheet.layout.missing]) | (np.abs(values) > 1e15)
     return np.where(missing, np.nan, values), unreadable
 
@@ -121,5 +123,9 @@ def _with_mark(text: pd.Series, decimal: str, thousands: str) -> np.ndarray:
     valid = text.str.fullmatch(rf"[-+]?({whole}([{decimal}]\d*)?|[{decimal}]\d+)([eE][-+]?\d+)?")
     digits = text[valid].str.replace(grouping, "", regex=True).str.replace(decimal, ".")
     values = np.full(len(text), np.nan)
-    values[valid] = pa.array(digits).cast(pa.float64()).to_numpy(zero_copy_only=False)
+    values[valid] = _floats(digits)
     return values
+
+
+def _floats(text: pd.Series) -> np.ndarray:
+    return pa.array(text.astype("str")).cast(pa.float64()).to_numpy(zero_copy_only=False)

@@ -33,12 +33,12 @@ def find_faults(records: Records) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _sudden(day: np.ndarray, level_m: np.ndarray) -> np.ndarray:
-    """The readings that follow a step beyond the plausible and five times the well's usual large step."""
+    """The readings that follow a step beyond the plausible and three times the well's usual large step."""
     steps_m = np.abs(np.diff(level_m))
     # The largest few steps are passed over, since they are the suspects.
     rank = max(len(steps_m) - 1 - max(4, len(steps_m) // 50), (len(steps_m) - 1) // 3)
     usual_m = np.partition(steps_m, rank)[rank]
-    return np.flatnonzero(steps_m > np.maximum(plausible_change_m(np.diff(day)), 5 * usual_m)) + 1
+    return np.flatnonzero(steps_m > np.maximum(plausible_change_m(np.diff(day)), 3 * usual_m)) + 1
 
 
 def _brief(day: np.ndarray, departure_m: float) -> bool:

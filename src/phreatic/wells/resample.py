@@ -4,6 +4,10 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from phreatic.errors import InputError
+
+MAX_CELLS = 50_000_000
+_A_MONDAY = np.datetime64("1970-01-05")
 _ATTRS = {
     "lon": {"units": "degrees_east", "long_name": "longitude"},
     "lat": {"units": "degrees_north", "long_name": "latitude"},
@@ -20,38 +24,53 @@ _ATTRS = {
 
 def monthly_means(readings: pd.DataFrame, sites: pd.DataFrame) -> xr.Dataset:
     """`level_m(time, well)` for the wells of `sites`, each month labelled by its first day."""
-    daily = _daily_means(readings, sites)
-    months = daily["day"].to_numpy().astype("M8[M]")
-    time = np.arange(months.min(), months.max() + 1)
-    cell = (months - time[0]).astype(int) * len(sites) + daily["well"].to_numpy()
-    return _dataset({"level_m": daily["level_m"].groupby(cell).mean()}, time, sites)
+    well, day, level_m = _daily_means(readings, sites)
+    month = day.astype("M8[M]")
+    last, mean_m = _run_means(well, month, level_m)
+    return _dataset({"level_m": mean_m}, month[last], 1, well[last], sites)
 
 
 def weekly_means(readings: pd.DataFrame, sites: pd.DataFrame) -> xr.Dataset:
     """`head_m(time, well)` over Monday to Sunday, labelled by the Monday, and each week's last head."""
-    daily = _daily_means(readings, sites)
-    weekday = daily["day"].dt.day_of_week
-    mondays = daily["day"].to_numpy().astype("M8[D]") - weekday.to_numpy()
-    time = np.arange(mondays.min(), mondays.max() + 1, 7)
-    cell = (mondays - time[0]).astype(int) // 7 * len(sites) + daily["well"].to_numpy()
-    weeks = daily.assign(weekday=weekday).groupby(cell)
-    heads = weeks["level_m"]
-    cells = {"head_m": heads.mean(), "last_head_m": heads.last(), "last_day": weeks["weekday"].last()}
-    return _dataset(cells, time, sites)
+    well, day, head_m = _daily_means(readings, sites)
+    weekday = ((day - _A_MONDAY).astype(int) % 7).astype("int8")
+    monday = day - weekday
+    last, mean_m = _run_means(well, monday, head_m)
+    values = {"head_m": mean_m, "last_head_m": head_m[last], "last_day": weekday[last]}
+    return _dataset(values, monday[last], 7, well[last], sites)
 
 
-def _daily_means(readings: pd.DataFrame, sites: pd.DataFrame) -> pd.DataFrame:
-    """Days weigh alike, so that an hourly pumping test does not outvote the rest of its month."""
+def _daily_means(readings: pd.DataFrame, sites: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each well's position in `sites`, day and level, in that order.
+
+    Days weigh alike, so that an hourly pumping test does not outvote the rest of its month.
+    """
     ids = readings["well_id"].astype("category").cat
-    well = pd.Index(sites["well_id"]).get_indexer(ids.categories)[ids.codes]
-    table = pd.DataFrame(
-        {"well": well, "day": readings["date"].dt.floor("D"), "level_m": readings["level_m"]}
-    )
-    return table[well >= 0].groupby(["well", "day"], as_index=False).mean()
+    well = pd.Index(sites["well_id"]).get_indexer(ids.categories).astype("int32")[ids.codes]
+    day, level_m = readings["date"].to_numpy().astype("M8[D]"), readings["level_m"].to_numpy(float)
+    rows = np.lexsort((day, well))
+    rows = rows[((well >= 0) & ~np.isnan(level_m))[rows]]
+    well, day = well[rows], day[rows]
+    last, mean_m = _run_means(well, day, level_m[rows])
+    return well[last], day[last], mean_m
 
 
-def _dataset(cells: dict[str, pd.Series], time: np.ndarray, sites: pd.DataFrame) -> xr.Dataset:
-    """Each series is indexed by its position in the flattened (time, well) array."""
+def _run_means(well: np.ndarray, period: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The last row and the mean of each run of one well and period. A groupby takes twice the memory."""
+    last = np.flatnonzero(np.append((well[1:] != well[:-1]) | (period[1:] != period[:-1]), True))
+    counts = np.diff(last, prepend=-1)
+    return last, np.add.reduceat(values, last + 1 - counts) / counts
+
+
+def _dataset(
+    cells: dict[str, np.ndarray], period: np.ndarray, step: int, well: np.ndarray, sites: pd.DataFrame
+) -> xr.Dataset:
+    time = np.arange(period.min(), period.max() + 1, step)
+    if len(time) * len(sites) > MAX_CELLS:
+        raise InputError(
+            f"{len(sites):,} wells from {time[0]} to {time[-1]} exceed the limit of {MAX_CELLS:,} monthly or "
+            "weekly values. Leave out the earliest years, or wells outside the study."
+        )
     dataset = xr.Dataset(coords={"time": time.astype("M8[ns]"), "well": sites["well_id"].to_numpy(str)})
     for name in sites.columns.intersection(["lon", "lat", "elevation_m"]):
         dataset.coords[name] = "well", sites[name].to_numpy(float)
@@ -59,7 +78,7 @@ def _dataset(cells: dict[str, pd.Series], time: np.ndarray, sites: pd.DataFrame)
         dataset.coords[name] = "well", sites[name].astype("str").fillna("").to_numpy(str)
     for name, values in cells.items():
         array = np.full((len(time), len(sites)), np.nan)
-        array.flat[values.index] = values.to_numpy()
+        array[(period - time[0]).astype(int) // step, well] = values
         dataset[name] = ("time", "well"), array
     for name in _ATTRS.keys() & dataset.variables.keys():
         dataset[name].attrs = _ATTRS[name]

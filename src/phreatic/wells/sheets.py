@@ -85,15 +85,12 @@ def read_sheets(paths: Sequence[str | Path], names: Names, layout: Layout) -> It
             if path.stat().st_size > limit_mb * 1e6:
                 raise InputError(f"{path} is over the limit of {limit_mb} MB. Export fewer wells or years.")
             yield from _worksheets(path, names, layout) if is_workbook else [_text(path, names, layout)]
-        except UnicodeError:
-            raise InputError(
-                f"{path} is not {layout.encoding} text. Save it as CSV UTF-8, or set "
-                f"{layout.section}.encoding (such as cp1252, gb18030 or utf-16)."
-            ) from None
-        except (OSError, CalamineError, csv.Error, pd.errors.ParserError) as error:
-            raise InputError(
-                f"{path} cannot be read as a table: {str(error).strip()}. Mend it, or export it again."
-            ) from None
+        except (OSError, CalamineError, csv.Error, UnicodeError, pa.ArrowInvalid) as error:
+            remedy = (
+                f"Save it as CSV UTF-8, or set {layout.section}.encoding (such as cp1252, gb18030 or utf-16)."
+            )
+            remedy = "Export it again." if is_workbook else remedy
+            raise InputError(f"{path} cannot be read as a table: {str(error).strip()}. {remedy}") from None
 
 
 def sheet_from_rows(rows: list[list[Any]], place: str, name: str, names: Names, layout: Layout) -> Sheet:
@@ -207,50 +204,75 @@ def _text(path: Path, names: Names, layout: Layout) -> Sheet:
     separator = max(fits, key=lambda separator: fits[separator][0])
     reader = rows(separator)
     head = list(islice(reader, fits[separator][1] + 1))
-    roles = _roles(head[-1], names)
+    skip, roles = reader.line_num, _roles(head[-1], names)
+    # Some programs end each row, though not the header, with a separator.
+    width = max(len(head[-1]), len(next(reader, [])))
     repetitive = {roles[role] for role in _REPETITIVE if role in roles}
-    kinds = ["category" if position in repetitive else "str" for position in range(len(head[-1]))]
-    try:
-        cells = _regular_rows(path, layout.encoding, separator, reader.line_num, kinds)
-    except pa.ArrowInvalid:
-        cells = _ragged_rows(path, encoding, separator, len(head), kinds)
-    sheet = _sheet(str(path), path.stem, head, cells, names, layout)
+    coded = pa.dictionary(pa.int32(), pa.string())
+    schema = pa.schema((str(at), coded if at in repetitive else pa.large_string()) for at in range(width))
+    cells = (
+        _body(path, layout.encoding, separator, skip, schema)
+        if len(lines) > skip
+        else schema.empty_table().to_pandas()
+    )
+    cells = cells.rename(columns=int)
+    if (overflow := cells.iloc[:, len(head[-1]) :].notna().any(axis=1)).any():
+        raise _too_many_cells(path, cells.index[overflow] + skip + 1, separator)
+    sheet = _sheet(str(path), path.stem, head, cells.iloc[:, : len(head[-1])], names, layout)
     sheet.separator = separator
+    _refuse_open_quotes(sheet)
     return sheet
 
 
-def _regular_rows(path: Path, encoding: str, separator: str, skip: int, kinds: list[str]) -> pd.DataFrame:
-    types = {"category": pa.dictionary(pa.int32(), pa.string()), "str": pa.large_string()}
-    columns = {str(position): types[kind] for position, kind in enumerate(kinds)}
+def _refuse_open_quotes(sheet: Sheet) -> None:
+    """A quote that is never closed takes the following rows into its cell."""
+    mark = f"[{sheet.separator}]"
+    whole_row = rf"\n(?:[^\n{sheet.separator}]*{mark}){{{min(max(len(sheet.header) - 1, 1), 50)}}}"
+    for _, cells in sheet.cells.items():
+        text = cells.cat.categories.astype("str").to_series() if cells.dtype == "category" else cells
+        text = text[text.str.contains("\n", regex=False)]
+        if len(text) and len(text := text[text.str.contains(whole_row) & text.str.contains(rf"{mark}\d")]):
+            raise InputError(
+                f"{sheet.place}, rows {listed(cells.index[cells.isin(text)])}: a quotation mark is not closed, "
+                "which hides the rows below it. Close or remove it."
+            )
+
+
+def _body(path: Path, encoding: str, separator: str, skip: int, schema: pa.Schema) -> pd.DataFrame:
+    """Arrow reads the rows of the usual length, and hands over the others, such as a footer."""
+    odd: dict[int, list[str]] = {}
+
+    def keep(row: Any) -> str:
+        odd[row.number - skip - 1] = next(
+            csv.reader([row.text], delimiter=separator, skipinitialspace=True), []
+        )
+        return "skip"
+
     table = pyarrow.csv.read_csv(
         path,
         pyarrow.csv.ReadOptions(
-            use_threads=False, block_size=2**23, skip_rows=skip, column_names=list(columns), encoding=encoding
+            use_threads=False, block_size=2**23, skip_rows=skip, column_names=schema.names, encoding=encoding
         ),
-        pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True, ignore_empty_lines=False),
-        pyarrow.csv.ConvertOptions(column_types=columns, null_values=["", " "], strings_can_be_null=True),
+        pyarrow.csv.ParseOptions(
+            delimiter=separator, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=keep
+        ),
+        pyarrow.csv.ConvertOptions(column_types=schema, null_values=["", " "], strings_can_be_null=True),
     )
-    return table.to_pandas(self_destruct=True).rename(columns=int)
+    if not odd:
+        return table.to_pandas(self_destruct=True)
+    if long := [number + skip + 1 for number, row in odd.items() if any(row[len(schema) :])]:
+        raise _too_many_cells(path, long, separator)
+    padded = [
+        {name: cell or None for name, cell in zip(schema.names, row, strict=False)} for row in odd.values()
+    ]
+    table = pa.concat_tables([table, pa.Table.from_pylist(padded, schema)])
+    cells = table.to_pandas(self_destruct=True)
+    cells.index = cells.index.delete(list(odd)).append(pd.Index(list(odd)))
+    return cells.sort_index()
 
 
-def _ragged_rows(path: Path, encoding: str, separator: str, skip: int, kinds: list[str]) -> pd.DataFrame:
-    """Slower, but takes short rows, such as a footer, and a separator at the end of each row."""
-    cells = pd.read_csv(
-        path,
-        sep=separator,
-        encoding=encoding,
-        skiprows=skip,
-        names=range(len(kinds) + 1),
-        dtype="category",
-        skipinitialspace=True,
-        skip_blank_lines=False,
-        keep_default_na=False,
-        na_values=[""],
+def _too_many_cells(path: Path, rows: Any, separator: str) -> InputError:
+    return InputError(
+        f"{path}, rows {listed(rows)}: more cells than the header has. "
+        f"Put quotes round any value that contains {separator!r}."
     )
-    overflow = cells.pop(len(kinds)).notna().to_numpy() | (not isinstance(cells.index, pd.RangeIndex))
-    if overflow.any():
-        raise InputError(
-            f"{path}, rows {listed(overflow.nonzero()[0] + skip + 1)}: more cells than the header has. "
-            f"Put quotes round any value that contains {separator!r}."
-        )
-    return cells

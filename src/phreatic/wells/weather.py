@@ -95,10 +95,11 @@ def _read_variable(sheet: Sheet, name: str) -> np.ndarray:
     refuse_if_common(
         unreadable, sheet[name], sheet, f"values of {name} cannot be read", "Write them as numbers."
     )
-    remedy = f"Convert them to {unit}, or list the codes for no value in weather.missing."
-    refuse_if_common(
-        impossible, sheet[name], sheet, f"values of {name} are outside {least} to {most}", remedy
-    )
+    if impossible.sum() > np.isfinite(values).sum() / 2:
+        raise InputError(
+            f"{sheet.place}, rows {listed(sheet.cells.index[impossible])}: most values of {name} are outside "
+            f"{least} to {most}. Convert them to {unit}, or list the codes for no value in weather.missing."
+        )
     if (bad := unreadable | impossible).any():
         rows = listed(sheet.cells.index[bad])
         logger.warning("%s, rows %s: %d bad values of %s are set aside.", sheet.place, rows, bad.sum(), name)
