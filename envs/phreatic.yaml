@@ -1,2 +1,40 @@
-channels: [conda-forge]
-dependencies: [python>=3.11]
+# One environment for every rule. Activate it, then add phreatic itself with `pip install .`.
+# For CUDA, swap pytorch-cpu for pytorch-gpu.
+name: phreatic
+channels: [conda-forge, nodefaults]
+dependencies:
+  - python =3.12
+  - filelock
+  - geopandas >=1.0
+  - jinja2
+  - lightgbm >=4
+  - matplotlib-base >=3.9
+  - netcdf4
+  - numpy >=2
+  - pandas >=3
+  - plotly >=6
+  - pooch >=1.9
+  - pyarrow
+  - pydantic >=2.7
+  - pyproj
+  - python-calamine
+  - pytorch-cpu >=2.11
+  - pyyaml
+  - rasterio
+  - requests
+  - rioxarray
+  - safetensors
+  - scipy >=1.13
+  - shap
+  - shapely >=2
+  - statsmodels
+  - tqdm
+  - xarray
+  - pip
+  # Snakemake, which conda-forge does not have, and the data services' clients.
+  - pip:
+      - cdsapi>=0.7.7
+      - dataretrieval>=1.5
+      - earthaccess>=0.17
+      - snakemake[reports]>=9.27
+      - snakemake-executor-plugin-slurm>=2.8

@@ -1,0 +1,60 @@
+executor: slurm
+jobs: 50
+local-cores: 2
+latency-wait: 60
+slurm-init-seconds-before-status-checks: 15
+# Training asks for more time at its second attempt, and resumes from its finished chunks.
+retries: 1
+
+rerun-triggers: [mtime, params, input]
+rerun-incomplete: true
+show-failed-logs: true
+
+# Name your site's account and partitions, if its defaults will not do.
+# default-resources: {slurm_account: my-project, slurm_partition: standard}
+
+# Short steps that follow one another share a job.
+groups:
+  - read_grace=storage
+  - read_land=storage
+  - derive_storage=storage
+  - score_gap_filling=storage
+  - estimate_storage_trends=storage
+  - draw_storage=storage
+  - read_wells=wells
+  - average_months=wells
+  - average_weeks=wells
+  - read_weather=weather
+  - prepare_forecast=weather
+  - prepare_training=targets
+  - list_months=targets
+  - interpolate_wells=targets
+  - record_provenance=summary
+  - tabulate_readings=summary
+  - fit_well_model=summary
+  - select_model=summary
+  - publish_levels=summary
+  - estimate_level_trends=summary
+  - score_as_paper=summary
+  - select_forecast=summary
+  - draw_reconstruction=summary
+  - draw_models=summary
+  - draw_forecast=summary
+  - draw_hydrographs=summary
+  - write_page=summary
+  - export_gis=summary
+
+# These size their requests by inputs that do not exist yet when their group is submitted.
+set-resources:
+  estimate_storage_trends: &short {mem_mb: 4000, runtime: 15}
+  average_months: *short
+  average_weeks: *short
+  prepare_forecast: *short
+  interpolate_wells: *short
+  select_model: *short
+  publish_levels: *short
+  estimate_level_trends: *short
+  score_as_paper: *short
+  draw_reconstruction: *short
+  draw_models: *short
+  write_page: *short
