@@ -15,9 +15,16 @@ MIN_ERRORS = 52
 
 
 def simplex_weights(errors: np.ndarray, evenness: float) -> np.ndarray:
-    """Non-negative weights that sum to one and minimise the squared blend of `errors` (model, example)."""
+    """Non-negative weights that sum to one and minimise the squared blend of `errors` (model, example).
+
+    They are drawn toward even shares for all models but the first, persistence, which must earn its own.
+    """
     products = errors @ errors.T / max(errors.shape[1], 1)
-    products += (evenness * products.diagonal().min() + 1e-9) * np.eye(len(errors))
+    # As the weights sum to one, their distance from those shares is a quadratic form, plus a constant.
+    distance = np.eye(len(errors))
+    distance[0] += 1 / (len(errors) - 1)
+    distance[:, 0] += 1 / (len(errors) - 1)
+    products += (evenness * products.diagonal().min() + 1e-9) * distance
     # The least w'Pw on the simplex is proportional to the least w'Pw - 2 sum(w) over w >= 0.
     root = np.linalg.cholesky(products)
     weights = nnls(root.T, np.linalg.solve(root, np.ones(len(errors))))[0]

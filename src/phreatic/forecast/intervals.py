@@ -28,10 +28,18 @@ def _allowance(independent: float) -> float:
     return stdtrit(max(independent, 2), upper) / ndtri(upper)
 
 
+def _calm(panel: Panel, targets: np.ndarray) -> np.ndarray:
+    """The validation weeks' changes against all earlier ones. Quiet years would promise too much."""
+    earlier = np.abs(panel.targets(panel.periods.test))
+    # Units are still unsettled in a well's first year.
+    earlier[: panel.periods.validation - 1][panel.readings[: panel.periods.validation - 1] <= 52] = np.nan
+    return (np.nanmean(np.abs(targets), axis=(0, 1)) + 1e-6) / (np.nanmean(earlier, axis=(0, 1)) + 1e-6)
+
+
 def calibrate(panel: Panel, change: np.ndarray, targets: np.ndarray) -> Weights:
     """From the changes predicted at the validation origins, and the true ones."""
     design = _design(panel, change, slice(panel.periods.validation - 1, panel.periods.test - 1))
-    slopes, factors, bounds = [], [], []
+    slopes, factors, bounds, calm = [], [], [], _calm(panel, targets)
     for index, horizon in enumerate(panel.horizons):
         errors, terms = targets[..., index] - change[..., index], design[:, :, index]
         known = np.isfinite(errors)
@@ -45,12 +53,12 @@ def calibrate(panel: Panel, change: np.ndarray, targets: np.ndarray) -> Weights:
         untried = np.quantile(factor[count > 0], 0.9)
         factor = np.where(count > 0, factor, untried)
         scores = (errors / factor)[known]
-        # Heads rise faster than they fall, so the interval leans upward.
-        lean = np.quantile(scores, [(1 - LEVEL) / 2, (1 + LEVEL) / 2]).mean()
+        # Heads rise faster than they fall, so the interval leans upward. A few years' bias does not last.
+        lean = np.quantile(scores, [(1 - LEVEL) / 2, (1 + LEVEL) / 2]).mean() - np.median(scores)
         width = half_width(scores - lean) * _allowance(known.any(axis=1).sum() / horizon)
         slopes.append(slope)
         factors.append([*factor, untried])
-        bounds.append([min(lean - width, 0), max(lean + width, 0)])
+        bounds.append(np.array([min(lean - width, 0), max(lean + width, 0)]) / calm[index])
     return {
         "wells": panel.wells,
         "slopes": np.array(slopes),

@@ -112,7 +112,10 @@ def prepare_record(
     record.attrs = asdict(periods) | {"horizon": horizon, "lags": lags}
     Panel(record).check_examples()
     log.info(
-        "%d wells, %d lags, validation from %s", len(points), lags, read.index[periods.validation].date()
+        "Forecasting %d wells with %d lags; validation starts on %s",
+        len(points),
+        lags,
+        read.index[periods.validation].date(),
     )
 
     ids = record["well"].values

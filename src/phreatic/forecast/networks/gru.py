@@ -31,7 +31,7 @@ class _Recurrence(torch.autograd.Function):
             switches.sigmoid_()
             torch.lerp(candidate.addcmul_(reset, recalled).sigmoid_(), before, update, out=after)
         ctx.save_for_backward(weight, stacked, gates)
-        return stacked[1:, :width].mul(2).sub_(1)
+        return torch.add(weight.new_full((), -1), stacked[1:, :width], alpha=2)
 
     @staticmethod
     def backward(ctx: Any, d_hidden: Tensor) -> tuple[Tensor | None, Tensor]:  # type: ignore[override]
@@ -41,7 +41,7 @@ class _Recurrence(torch.autograd.Function):
         # Each gate's gradient is the state's times a factor that is known for all steps at once.
         d_gates = torch.empty_like(gates)
         d_reset, d_update, d_recalled, d_candidate = d_gates.chunk(4, dim=1)
-        aten.sigmoid_backward(torch.rsub(update, 1), candidate, grad_input=d_candidate)
+        aten.sigmoid_backward(torch.sub(1, update, out=d_candidate), candidate, grad_input=d_candidate)
         aten.sigmoid_backward(
             torch.sub(stacked[:-1, :width], candidate, out=d_update), update, grad_input=d_update
         )
@@ -60,7 +60,7 @@ class _Recurrence(torch.autograd.Function):
             if step:
                 d_states[step - 1].addcmul_(d_states[step], updates[step]).addmm_(recurrent, passed[step])
         d_inputs = weight[:, width:-1].T @ d_gates if ctx.needs_input_grad[0] else None
-        return d_inputs, torch.bmm(d_gates, stacked[:-1].mT).sum(dim=0)
+        return d_inputs, torch.bmm(stacked[:-1], d_gates.mT).sum(dim=0).T
 
 
 def _packed(from_input: Tensor, from_state: Tensor, input_bias: Tensor, state_bias: Tensor) -> Tensor:

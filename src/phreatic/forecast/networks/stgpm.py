@@ -68,18 +68,19 @@ class STGPM(nn.Module):
         near = self.outer(nodes[: int(len(nodes) ** 0.5) + 1], nodes[1:])
         return self.inner(near[:1], near[1:])[0]
 
-    def temporal(self, sequence: Tensor) -> Tensor:
-        """The branches' outputs, weighted by attention and summed with their last steps aligned."""
+    def temporal(self, sequence: Tensor) -> tuple[Tensor, Tensor]:
+        """The branches' outputs, weighted by attention and summed with ends aligned; and the last step."""
         outputs = [
             branch(sequence[-window:]) for branch, window in zip(self.branches, self.windows, strict=True)
         ]
         last = torch.stack([output[-1].T for output in outputs])
         scores = self.importance(last) if self.importance else torch.zeros_like(last[..., :1])
-        shares = scores.softmax(dim=0).mT
-        fused = outputs[-1] * shares[-1]
-        for output, share in zip(outputs[:-1], shares, strict=False):
-            fused[-len(output) :].addcmul_(output, share)
-        return fused
+        shares = scores.softmax(dim=0)
+        fused = outputs[0] * shares[0].T
+        for output, share in zip(outputs[1:], shares[1:], strict=True):
+            earlier, later = (output * share.T).split([len(output) - len(fused), len(fused)])
+            fused = torch.cat([earlier, later + fused])
+        return fused, (last * shares).sum(dim=0)
 
     def attend(self, spatial: Tensor, temporal: Tensor) -> Tensor:
         """With one query, the key and value projections move out of the sum over steps."""
@@ -88,8 +89,8 @@ class STGPM(nn.Module):
         return self.value((temporal * attention).sum(dim=0).T)
 
     def forward(self, batch: Batch) -> Tensor:
-        spatial, temporal = self.spatial(batch.nodes), self.temporal(batch.sequence)
-        parts = [spatial, temporal[-1].T, *([self.attend(spatial, temporal)] if self.crossed else [])]
+        spatial, (temporal, last) = self.spatial(batch.nodes), self.temporal(batch.sequence)
+        parts = [spatial, last, *([self.attend(spatial, temporal)] if self.crossed else [])]
         return self.readout(torch.cat(parts, dim=-1))
 
 

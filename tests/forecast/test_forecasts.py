@@ -1,0 +1,205 @@
+"""Skill, intervals, explanations and updates on networks with a known truth."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import shap
+from scipy.optimize import minimize
+from well_network import Run, make_network, make_record
+
+from phreatic.errors import InputError
+from phreatic.forecast import store
+from phreatic.forecast.blend import simplex_weights
+from phreatic.forecast.models import make_model
+from phreatic.forecast.update import update_forecast
+
+
+@pytest.fixture(scope="module")
+def network():
+    return make_network(years=6, pumping_m=0.08, rain_m_per_mm=0.001)
+
+
+@pytest.fixture(scope="module")
+def run(network):
+    return Run(
+        *network, ("ridge", "trees", "stgpm"), {"hidden": 16, "epochs": 6, "learning_rate": 0.01}, horizon=2
+    )
+
+
+@pytest.fixture(scope="module")
+def load(run, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("models")
+    for name, weights in {
+        "blend": run.blend,
+        **{name: fit.weights for name, fit in run.fits.items()},
+    }.items():
+        store.save_weights(weights, folder / name)
+    return lambda name: store.load_weights(folder / name)
+
+
+def test_models_that_see_the_driver_beat_the_autoregression(run):
+    skill = {name: scores.loc[("test", 1), "skill"] for name, scores in run.scores.items()}
+    assert skill["persistence"] == 0
+    assert min(skill[name] for name in ("ridge", "trees", "stgpm", "blend")) > skill["autoregression"] + 0.3
+
+
+def test_scores_follow_from_the_hindcast_and_the_readings(run, network):
+    weekly = (
+        network[0].groupby(["well_id", network[0]["date"].dt.to_period("W").dt.start_time])["level_m"].mean()
+    )
+    rows = run.hindcasts["blend"].query("horizon == 2").astype({"well_id": str})
+    truth, last = (
+        weekly[pd.MultiIndex.from_frame(rows[["well_id", week]])].to_numpy() for week in ("date", "origin")
+    )
+    errors = pd.DataFrame({"ours": (rows["head_m"] - truth) ** 2, "last": (last - truth) ** 2}).groupby(
+        rows["well_id"]
+    )
+    scores = run.scores["blend"].loc["test", 2]
+
+    assert scores["skill"] == pytest.approx(errors.mean().eval("1 - ours / last").median())
+    assert scores["coverage"] == pytest.approx(
+        ((rows["lower_m"] <= truth) & (truth <= rows["upper_m"])).mean()
+    )
+
+
+def test_intervals_hold_nine_readings_in_ten():
+    # A network's wells share their weather, so one test year alone says little.
+    years = [
+        Run(*make_network(wells=3, seed=seed)).scores["blend"].loc["test", "coverage"] for seed in range(8)
+    ]
+    np.testing.assert_allclose(np.mean(years, axis=0), 0.9, atol=0.05)
+
+
+@pytest.mark.parametrize("model", ["ridge", "trees", "stgpm"])
+def test_shap_values_add_up_and_find_the_planted_driver(run, model):
+    table = run.fits[model].tables["shap"]
+    forecasts = table.groupby(["well_id", "origin"]).agg(
+        {"shap_m": "sum", "base_m": "first", "change_m": "first"}
+    )
+    np.testing.assert_allclose(forecasts["base_m"] + forecasts["shap_m"], forecasts["change_m"], atol=1e-6)
+
+    published = (
+        run.hindcasts[model].query("horizon == 1").astype({"well_id": str}).set_index(["well_id", "origin"])
+    )
+    last_m = run.record["head_m"].to_pandas().unstack()
+    np.testing.assert_allclose(
+        last_m[forecasts.index] + forecasts["change_m"], published["head_m"][forecasts.index]
+    )
+
+    drivers = table.groupby([table["feature"].str.split(":").str[0], "well_id", "origin"])["shap_m"].sum()
+    assert drivers.abs().groupby(level=0).mean().idxmax() == "pumping"
+
+
+def test_the_ridges_shap_values_are_the_shap_librarys(run):
+    weights, week = run.fits["ridge"].weights, np.arange(200, 210)
+    ours = make_model("ridge").explain(weights, run.panel, week, np.zeros_like(week))
+    slopes = weights["slopes"][0, 0]
+    explainer = shap.LinearExplainer((slopes[:-1], slopes[-1]), np.zeros((1, len(slopes) - 1)))
+    np.testing.assert_allclose(ours.shap, explainer.shap_values(ours.values), atol=1e-6)
+
+
+def test_the_autoregression_is_least_squares_on_lagged_heads(run):
+    heads, stop, lags = run.panel.head_m[:, 0], run.panel.periods.test, run.panel.lags
+    design = np.c_[np.ones(len(heads)), *(np.roll(heads, lag) for lag in range(lags))]
+    slopes = np.linalg.lstsq(design[7 : stop - 2], heads[9:stop])[0]
+    ours = run.hindcasts["autoregression"].query("well_id == '000' and horizon == 2")["head_m"]
+    np.testing.assert_allclose(ours, design[stop - 1 : -2] @ slopes, atol=1e-5)
+
+
+def test_blend_weights_match_a_general_optimiser():
+    errors = np.random.default_rng(0).normal(size=(4, 4)) @ np.random.default_rng(1).normal(size=(4, 300))
+    pull = 0.3 * np.mean(errors**2, axis=1).min()
+    best = minimize(
+        lambda w: np.mean((w @ errors) ** 2) + pull * np.sum((w - [0, 1 / 3, 1 / 3, 1 / 3]) ** 2),
+        np.full(4, 0.25),
+        bounds=[(0, 1)] * 4,
+        constraints={"type": "eq", "fun": lambda w: w.sum() - 1},
+        tol=1e-12,
+    )
+    np.testing.assert_allclose(simplex_weights(errors, 0.3), best.x, atol=1e-4)
+
+
+def test_saved_models_repeat_the_forecast(run, load):
+    pd.testing.assert_frame_equal(update_forecast(run.record, load), run.forecast)
+
+
+def test_saved_models_take_new_weeks_and_a_new_well(run, load, network):
+    readings, sites, weather = network
+    again = readings[readings["date"] > "2019-12-22"]
+    later = again.assign(date=again["date"] + pd.Timedelta(days=7), level_m=again["level_m"] + 0.1)
+    readings = pd.concat([readings, later])
+    newcomer = (
+        readings.query("well_id == '000' and date > '2019-12-01'")
+        .eval("level_m = level_m + 50")
+        .assign(well_id="0")
+    )
+    sites = pd.concat([sites[:1].assign(well_id="0"), sites])
+    record = make_record(pd.concat([readings, newcomer]), sites, weather)[0]
+    forecast = update_forecast(record, load).query("horizon == 1").set_index("well_id")
+
+    assert forecast["origin"].eq("2019-12-30").all()
+    assert forecast.query("short_record").index.tolist() == ["0"]
+    new, old = forecast.loc["0"], forecast.loc["000"]
+    assert new["lower_m"] < old["head_m"] + 50 < new["upper_m"]
+    assert new["upper_m"] - new["lower_m"] > old["upper_m"] - old["lower_m"]
+
+
+def test_saved_models_refuse_inputs_without_their_driver(load, network):
+    readings, sites, weather = network
+    with pytest.raises(InputError, match="needs pumping"):
+        update_forecast(make_record(readings, sites, weather.drop(columns="pumping"))[0], load)
+
+
+def test_missing_and_newer_model_files_are_refused(tmp_path, monkeypatch):
+    with pytest.raises(InputError, match="no saved model"):
+        store.load_weights(tmp_path / "weights")
+    with monkeypatch.context() as patch:
+        patch.setattr(store, "FORMAT_VERSION", 2)
+        store.save_weights({"slopes": np.ones(2)}, tmp_path / "weights")
+    with pytest.raises(InputError, match="format 2"):
+        store.load_weights(tmp_path / "weights")
+
+
+def test_stale_and_low_wells_are_flagged():
+    readings, sites, weather = make_network()
+    readings = readings.query(
+        "not (well_id == '000' and date > '2019-12-01' or well_id == '001' and date > '2018-06-03')"
+    )
+    readings.loc[readings.eval("well_id == '002' and date > '2019-11-01'"), "level_m"] -= 3
+    forecast = Run(readings, sites, weather).forecast.query("horizon == 1").set_index("well_id")
+
+    assert forecast.query("stale").index.tolist() == ["000", "001"]
+    assert forecast.loc[["000", "001"], "origin"].astype(str).tolist() == ["2019-12-23", "2018-05-28"]
+    assert forecast.loc["002", "below_usual"] and not forecast["below_usual"].all()
+
+
+def test_a_wild_reading_barely_moves_the_neighbours():
+    readings, sites, weather = make_network()
+    faulty = readings.copy()
+    faulty.loc[faulty.eval("well_id == '000' and date == '2019-05-05'"), "level_m"] = 3957
+    clean, spoiled = (
+        Run(table, sites, weather).hindcasts["blend"].query("well_id != '000'")
+        for table in (readings, faulty)
+    )
+    assert ((clean["head_m"] - spoiled["head_m"]).abs() < clean["upper_m"] - clean["lower_m"]).all()
+
+
+@pytest.mark.parametrize(
+    "kind", ["one well", "no weather", "temperature only", "monthly readings", "flat well"]
+)
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_thin_inputs_still_give_finite_ordered_forecasts(kind):
+    readings, sites, weather = make_network(wells=1 if kind == "one well" else 3)
+    weather = {
+        "no weather": None,
+        "temperature only": weather.drop(columns=["precipitation_mm", "pumping"]),
+    }.get(kind, weather)
+    if kind == "monthly readings":
+        readings = readings[readings["date"].dt.day == 1]
+    if kind == "flat well":
+        readings.loc[readings["well_id"] == "000", "level_m"] = 100.0
+    run = Run(readings, sites, weather, ("ridge", "trees", "gru"))
+
+    for table in (run.hindcasts["blend"], run.forecast):
+        assert table["well_id"].nunique() == len(sites)
+        assert table.eval("95 < lower_m <= head_m <= upper_m < 110").all()

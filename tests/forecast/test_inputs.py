@@ -1,0 +1,134 @@
+"""Weather, graph, gaps, lags and periods."""
+
+from datetime import date
+
+import numpy as np
+import pandas as pd
+import pytest
+from statsmodels.tsa.stattools import pacf
+from well_network import make_network, make_record
+
+from phreatic.errors import InputError
+from phreatic.forecast.drivers import driver_features, water_balance
+from phreatic.forecast.gaps import carry_forward, impute_with_stl
+from phreatic.forecast.graph import link_wells
+from phreatic.forecast.lags import consensus_lags, partial_autocorrelation
+from phreatic.interpolation.distance import great_circle_km
+
+WEEKS = pd.date_range("2020-01-06", periods=30, freq="7D")
+
+
+def features(weather):
+    columns = driver_features(weather, np.zeros(len(weather), dtype=int), WEEKS)
+    return pd.DataFrame({name: values[:, 0] for name, values in columns.items()}, WEEKS)
+
+
+def test_daily_rain_matches_pandas():
+    days = pd.date_range("2019-12-01", "2020-08-31")
+    rain = pd.Series(np.random.default_rng(0).exponential(3, len(days)), days)
+    found = features(pd.DataFrame({"start": days, "date": days, "available": days, "precipitation_mm": rain}))
+    np.testing.assert_allclose(found["precipitation: Sunday"], rain[WEEKS + pd.Timedelta(days=6)])
+    weekly = rain.resample("W-MON", label="left", closed="left").mean()
+    np.testing.assert_allclose(found["precipitation: this week"], weekly[WEEKS])
+
+
+@pytest.mark.parametrize(("delay_days", "first_origin"), [(0, "2020-03-30"), (10, "2020-04-06")])
+def test_a_monthly_total_is_unknown_until_it_is_published(delay_days, first_origin):
+    starts = pd.date_range("2019-01-01", "2020-08-01", freq="MS")
+    ends = starts + pd.offsets.MonthEnd()
+    weather = pd.DataFrame({"start": starts, "date": ends, "available": ends + pd.Timedelta(days=delay_days)})
+    weather = weather.assign(precipitation_mm=2.0 * starts.days_in_month, temperature_c=10.0)
+    wet_march = weather.assign(precipitation_mm=weather["precipitation_mm"].mask(starts == "2020-03-01", 500))
+
+    np.testing.assert_allclose(features(weather)["precipitation: this week"], 2)
+    differs = (features(weather) != features(wet_march)).any(axis=1)
+    assert differs.idxmax() == pd.Timestamp(first_origin)
+
+
+def test_a_storm_fades_when_the_weather_record_ends_on_it():
+    days = pd.date_range("2019-01-01", "2020-01-12")
+    rain = np.where(days == days[-1], 90.0, 2.0)
+    found = features(pd.DataFrame({"start": days, "date": days, "available": days, "precipitation_mm": rain}))
+    assert found["precipitation: Sunday"].iloc[0] == 90
+    assert found["precipitation: Sunday"].iloc[1:].between(2, 4).all()
+
+
+def test_the_water_balance_conserves_water_and_holds_snow_in_frost():
+    rng = np.random.default_rng(0)
+    rain, temperature = rng.exponential(4, (400, 3)), rng.normal(3, 8, (400, 3))
+    temperature[:50] = -10
+    recharge, _, snow, soil = water_balance(rain, temperature, np.zeros_like(rain))
+    np.testing.assert_allclose(recharge.sum(axis=0) + snow[-1] + soil[-1] - 50, rain.sum(axis=0))
+    np.testing.assert_allclose(snow[49], rain[:50].sum(axis=0))
+
+
+def test_the_graph_is_undirected_and_holds_the_nearest_wells():
+    points = np.random.default_rng(0).uniform([5, 59], [9, 61], (20, 2))
+    points[1] = points[0]
+    edges = link_wells(points, np.ones(20, dtype=bool), 3)
+    pairs = set(zip(edges["well"], edges["neighbour"], strict=True))
+    distance_km = great_circle_km(points, points) + np.diag(np.full(20, np.inf))
+
+    assert pairs == {(b, a) for a, b in pairs}
+    found = edges.groupby("well").head(3)["distance_km"].to_numpy().reshape(20, 3)
+    np.testing.assert_allclose(found, np.sort(distance_km)[:, :3], atol=1e-6)
+    np.testing.assert_allclose(edges.groupby("well")["weight"].sum(), 1)
+    assert np.ptp(edges.query("well == 7").eval("weight * distance_km")) < 1e-9
+
+
+def test_stl_follows_the_season_through_a_gap_without_looking_past_it():
+    truth = np.sin(2 * np.pi * np.arange(260) / 52)[:, None]
+    head_m = truth.copy()
+    head_m[204:214] = np.nan
+    filled = impute_with_stl(head_m)
+
+    assert np.abs(filled - truth).max() < 0.02 < 1 < np.abs(carry_forward(head_m) - truth).max()
+    np.testing.assert_array_equal(filled[:210], impute_with_stl(head_m[:210]))
+
+
+def test_lags_agree_with_statsmodels_and_find_a_planted_order():
+    heads = np.random.default_rng(0).normal(size=(600, 9))
+    for week in range(3, 600):
+        heads[week] += [0.3, -0.4, 0.7] @ heads[week - 3 : week]
+    np.testing.assert_allclose(partial_autocorrelation(heads[:, 0], 5), pacf(heads[:, 0], 5, "ywm")[1:])
+    assert consensus_lags(heads) == 3
+
+
+def test_the_papers_filter_says_why_and_ignores_the_test_period():
+    readings, sites, weather = make_network()
+    lost = readings.eval(
+        "(well_id == '000' and '2017-03-01' < date < '2017-05-01') "
+        "or (well_id == '002' and date > '2019-02-01')"
+    )
+    lost |= readings["well_id"].eq("001") & (readings["date"].dt.isocalendar()["week"] % 2 == 0)
+    record, wells, _ = make_record(readings[~lost], sites, weather, max_missing_share=0.3, max_gap_weeks=4)
+
+    assert record["well"].values.tolist() == ["002", "003", "004", "005"]
+    assert "gap of over 4 weeks" in wells["reason"][0] and "30% or more" in wells["reason"][1]
+
+
+def test_a_well_without_weather_takes_its_nearest_wells():
+    readings, sites, weather = make_network(wells=3)
+    sites["lon"], sites["lat"] = [7, 8, 7.9], 47
+    weather = pd.concat([weather.assign(well_id=well) for well in ("001", "000", "elsewhere")])
+    assert make_record(readings, sites, weather)[0]["station"].values.tolist() == [0, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"test": (date(2021, 1, 1), date(2021, 12, 31))}, "no reading from 2021-01-01"),
+        ({"test": (date(2015, 6, 1), date(2019, 1, 1))}, "too few to train"),
+        ({"test": (date(2010, 6, 1), date(2019, 1, 1))}, "too few to train"),
+        ({"unseen_wells": 4}, "over half"),
+    ],
+)
+def test_impossible_splits_are_refused_before_training(settings, message):
+    with pytest.raises(InputError, match=message):
+        make_record(*make_network(), **settings)
+
+
+def test_quarterly_readings_are_refused():
+    readings, sites, weather = make_network()
+    with pytest.raises(InputError, match="at least every 8 weeks"):
+        make_record(readings[readings["date"].dt.is_quarter_start], sites, weather)
