@@ -10,7 +10,7 @@ from phreatic.errors import InputError
 from phreatic.wells.cells import distinct, match_ids, parse_ids, parse_numbers, refuse_if_common
 from phreatic.wells.dates import Dates, parse_dates, sheet_dates
 from phreatic.wells.decisions import decide
-from phreatic.wells.sheets import Sheet, listed
+from phreatic.wells.layout import Sheet, listed
 from phreatic.wells.units import METRES, stated_unit
 
 # One USGS visit gives a depth and an elevation on each datum. The first code present is read.

@@ -12,7 +12,8 @@ from phreatic.errors import InputError
 from phreatic.wells.cells import match_ids, parse_ids, parse_numbers, refuse_if_common
 from phreatic.wells.dates import sheet_dates
 from phreatic.wells.headings import as_lists, weather_headings
-from phreatic.wells.sheets import Layout, Sheet, listed, read_sheets, require_headings, sheets_with
+from phreatic.wells.layout import Layout, Sheet, listed, require_headings
+from phreatic.wells.sheets import read_sheets, sheets_with
 
 logger = logging.getLogger(__name__)
 
