@@ -90,3 +90,10 @@ def test_equally_good_models_differ_about_one_time_in_twenty(months, persistence
     zero = np.zeros_like(first)
     assert 0.03 < np.mean(diebold_mariano(first, second, zero) < 0.05) < 0.08
     assert 0.03 < np.mean(clark_west(first, zero, second) < 0.05) < 0.08
+
+
+def test_hidden_months_without_a_map_give_blank_scores(field):
+    pixels = scored(field.where(~HIDDEN[:, None, None]), pooled=field)
+    assert pixels.r2.isnull().all()
+    assert paper.comparison_table(pixels).pixels.tolist() == [0, 0]
+    assert paper.score_table(pixels, {"region": np.ones((4, 5), dtype=bool)}).pixels.tolist() == [0, 0]
