@@ -60,7 +60,7 @@ def test_packing_loses_under_a_step_whatever_the_range(values):
 @pytest.mark.parametrize(
     ("slopes", "headline"),
     [
-        ((-10, -12, -8), "Fell 0.120 m a year"),
+        ((-10, -12, -8), "Fell 0.12 m a year"),
         ((50, 1, 99), "Rose 0.60 m a year"),
         ((-10, -22, 2), "No clear trend"),
     ],

@@ -2,7 +2,7 @@ from phreatic.files.netcdf import open_netcdf, read_netcdf
 from phreatic.files.tables import read_table
 from phreatic.report import level_figures
 from phreatic.report.outlines import read_outlines
-from phreatic.report.style import save_figures, use_style
+from phreatic.report.style import save_figures, stamp, use_style
 from phreatic.report.trend_figures import trend_maps
 
 from job import Job
@@ -18,4 +18,7 @@ figures = {
     "skill_map": level_figures.skill_map(levels, wells, outlines),
     "skill_by_year": level_figures.skill_by_year(read_table(inputs.by_year)),
 }
+if not levels.beats_climatology:
+    for name in ("level_series", "level_trends"):
+        stamp(figures[name], "No model beat climatology: these levels are only the mean seasonal cycle")
 save_figures(figures, snakemake.output, job.synthetic)

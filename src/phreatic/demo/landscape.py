@@ -56,7 +56,7 @@ def between_stations(series: xr.DataArray, places: xr.Dataset) -> xr.DataArray:
 
 
 def specific_yield(places: xr.Dataset) -> xr.DataArray:
-    return 0.1 + 0.02 * np.sin(places["y"])
+    return 0.1 + 0.02 * xr.ufuncs.sin(places["y"])
 
 
 def elevation_m(places: xr.Dataset) -> xr.DataArray:
@@ -66,12 +66,12 @@ def elevation_m(places: xr.Dataset) -> xr.DataArray:
 
 def planted_trend_m_per_year(places: xr.Dataset, depletion_m_per_year: float) -> xr.DataArray:
     """Pumping is heaviest in the lower basin; the basin's mean is close to the rate given."""
-    return -depletion_m_per_year * (1 + 0.5 * np.tanh(places["x"] - 0.4 * places["y"]))
+    return -depletion_m_per_year * (1 + 0.5 * xr.ufuncs.tanh(places["x"] - 0.4 * places["y"]))
 
 
 def water_table_m(balance: xr.Dataset, places: xr.Dataset, depletion_m_per_year: float) -> xr.DataArray:
     """Height of the water table: stored recharge over specific yield, less the depletion since 2002."""
-    quick_share = 0.5 - 0.3 * np.tanh(1.5 * places["x"])
+    quick_share = 0.5 - 0.3 * xr.ufuncs.tanh(1.5 * places["x"])
     stored_mm = quick_share * between_stations(balance["quick"], places)
     stored_mm += (1 - quick_share) * between_stations(balance["slow"], places)
     years = (balance["time"] - np.datetime64("2002-01-01")) / np.timedelta64(1, "D") / 365.25

@@ -27,7 +27,7 @@ def read_depths(water_table_m: xr.DataArray, years: float, rng: np.random.Genera
     local = rng.normal(0, LOCAL_SWING_M * np.sqrt(1 - retained**2), (weeks, wells))
     for week in range(1, weeks):
         local[week] += retained * local[week - 1]
-    depth = rng.uniform(6, 25, wells) - water_table_m - local + rng.normal(0, READING_ERROR_M, local.shape)
+    depth = -water_table_m + rng.uniform(6, 25, wells) - local + rng.normal(0, READING_ERROR_M, local.shape)
     dates = depth.indexes["time"]
     recent = dates >= (LAST_MONTH - round(12 * years)).start_time
     old = np.outer((dates.day >= 12) & (dates.day <= 18), np.arange(wells) % OLD_WELL_EVERY == 0)

@@ -11,10 +11,8 @@ LOW_COVERAGE = 0.8
 
 
 def _spans(flagged: pd.Series) -> str:
-    """The runs of flagged months, as "2003-04 to 2009-12, 2011-01"."""
-    runs = (
-        flagged.index[flagged].strftime("%Y-%m").to_series().groupby((~flagged).cumsum()[flagged].to_numpy())
-    )
+    """The labels of the flagged rows, with runs shortened: "1, 4 to 12"."""
+    runs = flagged.index[flagged].astype(str).to_series().groupby((~flagged).cumsum()[flagged].to_numpy())
     return ", ".join(" to ".join(dict.fromkeys([run.iloc[0], run.iloc[-1]])) for _, run in runs)
 
 
@@ -37,7 +35,9 @@ def _storage(storage: Storage) -> Iterator[str]:
 def _reconstruction(reconstruction: Reconstruction, storage: Storage) -> Iterator[str]:
     levels, scores = reconstruction.grid, reconstruction.selected_scores
     mapped = levels["well_distance_km"].notnull()
-    if untested := _spans(~levels["validated"].to_series().asfreq("MS", fill_value=True)):
+    if not levels.attrs["beats_climatology"]:
+        yield levels.attrs["verdict"]
+    if untested := _spans(~levels["validated"].to_series().asfreq("MS", fill_value=True).to_period()):
         yield f"Levels for {untested} lie farther from the training period than any test reached."
     if (share := levels["extrapolated"].values[:, mapped.values].mean()) >= 0.005:
         yield f"In {share:.0%} of the estimates a predictor lies outside the range seen in training."
@@ -52,12 +52,12 @@ def _reconstruction(reconstruction: Reconstruction, storage: Storage) -> Iterato
 
 def _forecast(forecast: Forecast) -> Iterator[str]:
     yield "Forecasts know no weather or pumping after their last week of data."
-    scores = forecast.test_scores.query("model == 'blend'")
+    scores = forecast.test_scores.query("model == 'blend'").set_index("horizon")
     for flagged, fault in (
         (scores["skill"] <= 0, "did no better than persistence"),
         (scores["coverage"] < LOW_COVERAGE, f"held under {LOW_COVERAGE:.0%} of readings in the 90% interval"),
     ):
-        if weeks := ", ".join(map(str, scores["horizon"][flagged])):
+        if weeks := _spans(flagged):
             yield f"In the test, forecasts {weeks} weeks ahead {fault}."
     for flag, fault in (("stale", "no recent reading"), ("short_record", "under a year of readings")):
         if wells := forecast.outlook.loc[forecast.outlook[flag], "well_id"].nunique():

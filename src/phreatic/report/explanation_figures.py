@@ -52,6 +52,7 @@ def shap_summary(shap: pd.DataFrame) -> Figure:
     for bars, swarm, rows in zip(axes[::2], axes[1::2], models.values(), strict=True):
         effect = rows["shap_m"].abs().groupby(rows["feature"]).mean().nlargest(TOP_FEATURES)[::-1]
         bars.barh(effect.index.str.replace("_", " "), effect, color=style.BLUE)
+        bars.xaxis.set_major_locator(MaxNLocator(4))
         bars.set_xlabel("Mean absolute SHAP value (m)")
         rows = rows[rows["feature"].isin(effect.index)]
         height = effect.index.get_indexer(rows["feature"]) + jitter.uniform(-0.3, 0.3, len(rows))

@@ -18,8 +18,8 @@ class Finding(NamedTuple):
 
 
 def _numbers(*values: float, sign: str = "") -> list[str]:
-    """All to the decimals that give the largest two or three digits, with a true minus."""
-    decimals = int(np.clip(2 - np.floor(np.log10(2 * np.nanmax([*np.abs(values), 1e-9]))), 0, 3))
+    """All to the decimals that give the largest at least two digits, with a true minus."""
+    decimals = int(np.clip(1 - np.floor(np.log10(np.nanmax([*np.abs(values), 1e-9]))), 0, 3))
     return [f"{value:{sign},.{decimals}f}".replace("-", "−") for value in values]
 
 

@@ -73,13 +73,13 @@ def predicted_against_observed(hindcast: pd.DataFrame, heads_m: pd.DataFrame) ->
     changes = heads.sub(heads_m.stack().reindex(origins).to_numpy(), axis=0)
     first, last = scored["horizon"].agg(["min", "max"])
     views = [("head", heads, first), *(("change", changes, weeks) for weeks in sorted({first, last}))]
-    figure, axes = style.panels(len(views), 3, style.PAGE_IN, 1.9)
+    figure, axes = style.panels(len(views), 3, style.PAGE_IN * len(views) / 3, 1.75)
     for ax, (quantity, values, weeks) in zip(axes, views, strict=True):
         pairs = values[scored["horizon"] == weeks].dropna().to_numpy()
         ax.plot(*pairs.T, ".", markersize=2.5, markeredgewidth=0, alpha=0.4, rasterized=True)
         limits = np.min([ax.get_xlim(), ax.get_ylim()]), np.max([ax.get_xlim(), ax.get_ylim()])
         ax.plot(limits, limits, color="black", linewidth=0.5)
-        ax.set(xlim=limits, ylim=limits, aspect=1, xlabel=f"Observed {quantity} (m)")
+        ax.set(xlim=limits, ylim=limits, xlabel=f"Observed {quantity} (m)")
         ax.set_ylabel(f"Predicted {quantity} (m)")
         ax.text(0.04, 0.96, f"n = {len(pairs):,}", transform=ax.transAxes, va="top")
     style.set_titles(axes, [f"{quantity.capitalize()}, week {weeks}" for quantity, _, weeks in views])

@@ -3,7 +3,7 @@
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_pdf import PdfPages
-from matplotlib.dates import AutoDateLocator, DateFormatter
+from matplotlib.dates import DateFormatter, MonthLocator
 from matplotlib.ticker import MaxNLocator
 
 from phreatic.evaluation.intervals import LEVEL
@@ -39,9 +39,7 @@ def save_hydrographs(
         "Head (m); minus the depth where the well has no elevation" if len(axes) > 3 else "Head (m)", size=7
     )
     for ax in axes:
-        ax.xaxis.set(
-            major_locator=AutoDateLocator(minticks=2, maxticks=4), major_formatter=DateFormatter("%Y-%m")
-        )
+        ax.xaxis.set(major_locator=MonthLocator((1, 7)), major_formatter=DateFormatter("%Y-%m"))
         ax.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     with PdfPages(pdf, metadata={"CreationDate": None}) as sheets:
         for first in range(0, len(fans), WELLS_PER_SHEET):

@@ -34,7 +34,7 @@ def study_area(levels: xr.Dataset, sites: pd.DataFrame, outlines: Outlines) -> F
     for zone, centre in outlines.zone_centres.items():
         halo = [withStroke(linewidth=2, foreground="white")]
         ax.text(*centre, zone, ha="center", va="center", path_effects=halo, zorder=4, clip_on=True)
-    maps.colour_bar(image, [ax], "Distance to the nearest well (km)", "neither")
+    maps.colour_bars(figure, {"Distance to the nearest well (km)": image}, "neither")
     style.legend_below(figure)
     return figure
 
@@ -61,10 +61,10 @@ def skill_map(levels: xr.Dataset, wells: pd.DataFrame, outlines: Outlines) -> Fi
     figure, (ax,) = maps.map_panels(1, 1, outlines.bounds, 1.5 * style.COLUMN_IN)
     image = maps.draw_field(ax, levels["skill"], outlines, **maps.SKILL_SCALE)
     scored = wells.dropna(subset="skill")
-    ring = {"edgecolors": "black", "linewidths": 0.3, "zorder": 3}
+    ring = {**maps.SKILL_SCALE, "edgecolors": "0.55", "linewidths": 0.5, "zorder": 3}
     size = 2 * _marker_area(len(wells))
-    ax.scatter(outlines.near(scored["lon"]), scored["lat"], size, scored["skill"], **maps.SKILL_SCALE, **ring)
-    maps.colour_bar(image, [ax], "Skill over climatology at hidden readings (dots: wells)", "min")
+    ax.scatter(outlines.near(scored["lon"]), scored["lat"], size, scored["skill"], **ring)
+    maps.colour_bars(figure, {"Skill over climatology at hidden readings (dots: wells)": image}, "min")
     return figure
 
 

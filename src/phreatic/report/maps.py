@@ -1,6 +1,6 @@
 """Map panels: true aspect, degrees on the axes, and shared colour scales."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -14,17 +14,19 @@ from phreatic.report.names import label
 from phreatic.report.outlines import Outlines
 from phreatic.report.style import PAGE_IN, panels
 
-MAX_ROW_IN = 3.2
+MAP_HEIGHT_IN = (0.6, 3.2)
+LEFT_IN, GAP_IN, TITLE_IN, HEADER_IN, FOOTER_IN = 0.6, 0.2, 0.4, 0.15, 1.0
+BAR_BOTTOM_IN, BAR_HEIGHT_IN = 0.58, 0.09
 STIPPLES_PER_INCH = 14
 SKILL_SCALE: dict[str, Any] = {"cmap": "PuOr", "vmin": -1, "vmax": 1}
 
 
-def _longitude(lon: float, _: int) -> str:
+def _longitude(lon: float, _: float) -> str:
     lon = round((lon + 180) % 360 - 180, 6)
     return f"{abs(lon):g}°{'' if lon % 180 == 0 else 'EW'[int(lon < 0)]}"
 
 
-def _latitude(lat: float, _: int) -> str:
+def _latitude(lat: float, _: float) -> str:
     return f"{abs(round(lat, 6)):g}°{'' if lat == 0 else 'NS'[int(lat < 0)]}"
 
 
@@ -35,9 +37,21 @@ def map_panels(
     margin = max(0.04 * np.max(bounds[2:] - bounds[:2]), 0.002)
     west, south, east, north = bounds + margin * np.array([-1, -1, 1, 1])
     aspect = 1 / np.cos(np.radians((south + north) / 2))
-    panel_in = (width_in - 0.5) / min(columns, count)
-    row_in = min(panel_in * aspect * (north - south) / (east - west), MAX_ROW_IN) + 0.45
-    figure, axes = panels(count, columns, width_in, row_in, sharex=True, sharey=True)
+    # Matplotlib's own layout clips the titles of axes with a fixed aspect, so maps are placed by the inch.
+    columns, rows = min(columns, count), -(-count // columns)
+    map_in = (width_in - LEFT_IN) / columns - GAP_IN
+    tall_in = np.clip(map_in * aspect * (north - south) / (east - west), *MAP_HEIGHT_IN)
+    height_in = rows * (tall_in + TITLE_IN) + HEADER_IN + FOOTER_IN
+    figure, axes = panels(count, columns, width_in, height_in / rows, sharex=True, sharey=True)
+    figure.set(layout_engine=None, figheight=height_in)
+    figure.subplots_adjust(
+        left=LEFT_IN / width_in,
+        right=1 - GAP_IN / width_in,
+        bottom=FOOTER_IN / height_in,
+        top=1 - (HEADER_IN + TITLE_IN) / height_in,
+        wspace=GAP_IN / map_in,
+        hspace=TITLE_IN / tall_in,
+    )
     for ax in axes:
         ax.set(xlim=(west, east), ylim=(south, north), aspect=aspect)
         ax.spines[:].set_visible(True)
@@ -81,17 +95,13 @@ def stipple(ax: Axes, marked: xr.DataArray, width_in: float) -> None:
     )
 
 
-def colour_bar(image: AxesImage, axes: Sequence[Axes], text: str, extend: str = "both") -> None:
-    axes[0].figure.colorbar(
-        image,
-        ax=axes,
-        location="bottom",
-        shrink=0.8 if len(axes) == 1 else 0.5,
-        aspect=30,
-        pad=0.03,
-        label=text,
-        extend=extend,
-    )
+def colour_bars(figure: Figure, images: Mapping[str, AxesImage], extend: str = "both") -> None:
+    """A bar for each image, side by side under the maps, with its key as the label."""
+    left, inch = figure.subplotpars.left, 1 / figure.get_figheight()
+    slot = (figure.subplotpars.right - left) / len(images)
+    for index, (text, image) in enumerate(images.items()):
+        box = (left + (index + 0.15) * slot, BAR_BOTTOM_IN * inch, 0.7 * slot, BAR_HEIGHT_IN * inch)
+        figure.colorbar(image, figure.add_axes(box), orientation="horizontal", label=text, extend=extend)
 
 
 def by_model(fields: xr.DataArray) -> dict[str, xr.DataArray]:

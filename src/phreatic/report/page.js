@@ -66,11 +66,18 @@ function runs(flags) {
   return firsts.map((first, i) => [first, lasts[i]]);
 }
 
-function mapLayout(latitudes) {
-  const middle = (Math.min(...latitudes) + Math.max(...latitudes)) / 2;
-  const axis = (text) => ({ title: { text }, zeroline: false, showgrid: false, automargin: true });
-  const yaxis = { ...axis("Latitude (°N)"), scaleanchor: "x", scaleratio: 1 / Math.cos((middle * Math.PI) / 180) };
-  return { xaxis: axis("Longitude (°E)"), yaxis, hovermode: "closest", hoverdistance: 5, plot_bgcolor: "#d9d9d9", uirevision: 1 };
+// The range of the values, with a margin.
+function extent(values) {
+  const [low, high] = [Math.min, Math.max].map((pick) => values.filter(Number.isFinite).reduce((a, b) => pick(a, b)));
+  const margin = 0.05 * (high - low) || 0.01;
+  return [low - margin, high + margin];
+}
+
+function mapLayout(lon, lat) {
+  const [x, y] = [extent(lon), extent(lat)], middle = (y[0] + y[1]) / 2;
+  const axis = (text, range) => ({ title: { text }, range, zeroline: false, showgrid: false, automargin: true });
+  const yaxis = { ...axis("Latitude (°N)", y), scaleanchor: "x", scaleratio: 1 / Math.cos((middle * Math.PI) / 180) };
+  return { xaxis: axis("Longitude (°E)", x), yaxis, hovermode: "closest", hoverdistance: 5, plot_bgcolor: "#d9d9d9", uirevision: 1 };
 }
 
 class Explorer {
@@ -163,7 +170,7 @@ class Explorer {
     byId("month-name").textContent = slider.disabled ? "whole record" : this.months[slider.value] + (filled ? " (filled)" : "");
     byId("layer-note").textContent = layer.note;
     this.writeReadout();
-    return plot("map", traces, { ...mapLayout(pixels.lat), showlegend: false });
+    return plot("map", traces, { ...mapLayout(...this.outlines.at(-1)), showlegend: false });
   }
 
   // A well takes its storage from its pixel.
@@ -193,7 +200,7 @@ class Explorer {
       ...(series.lower ? [band(x, series.lower, series.upper)] : []),
       line("Estimate", x, only((i) => validated[i]), { color: BLUE, width: 2 }),
       line("Estimate beyond any test", x, only((i) => [i - 1, i, i + 1].some(untested)), { color: BLUE, width: 1.5, dash: "dot" }),
-      dots("Predictor out of range", x, only((i) => series.extrapolated?.[i]), { color: RED, size: 5, symbol: "circle-open" }),
+      dots("Predictor out of range", x, only((i) => series.extrapolated?.[i]), { color: RED, size: 3 }),
       dots(kind === "areas" ? "Mean of the wells" : "Readings", readings.flatMap(() => x), readings.flat(), { color: "black", size: 4 }),
     ];
   }
@@ -245,7 +252,7 @@ function drawFan(wells) {
   ];
   return Promise.all([
     plot("fan", traces, { xaxis: { type: "date" }, yaxis: { title: { text: "Head (m)" }, hoverformat: ".2f", automargin: true, zeroline: false } }),
-    plot("forecast-map", places, { ...mapLayout(wells.lat), plot_bgcolor: "#f2f5f7" }),
+    plot("forecast-map", places, { ...mapLayout(wells.lon, wells.lat), plot_bgcolor: "#f2f5f7" }),
   ]);
 }
 

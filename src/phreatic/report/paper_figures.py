@@ -1,6 +1,7 @@
 """The Yellow River paper's figures. Its scores are against the interpolated field, not against wells."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,7 +19,7 @@ WELLS = "interpolated_wells"
 VIOLIN_WIDTH = 0.42
 
 
-def _half_violin(ax: Axes, r2: np.ndarray, place: int, side: int, **fill: str) -> None:
+def _half_violin(ax: Axes, r2: np.ndarray, place: int, side: int, **fill: Any) -> None:
     """The paper draws only the pixels with R² of 0 or more; the share left out is written beneath."""
     r2 = r2[np.isfinite(r2)]
     kept = r2[r2 >= 0]
@@ -30,7 +31,7 @@ def _half_violin(ax: Axes, r2: np.ndarray, place: int, side: int, **fill: str) -
     heights = np.linspace(kept.min(), kept.max(), 60)
     density = mlab.GaussianKDE(kept).evaluate(heights)
     edge = place + side * VIOLIN_WIDTH * density / density.max()
-    ax.fill_betweenx(heights, place, edge, linewidth=0, **fill)  # type: ignore[arg-type]
+    ax.fill_betweenx(heights, place, edge, linewidth=0, **fill)
     quartiles = np.quantile(kept, [0.25, 0.5, 0.75])
     ax.hlines(quartiles, place, np.interp(quartiles, heights, edge), "black", [":", "--", ":"], linewidth=0.7)  # type: ignore[arg-type]
 
@@ -59,7 +60,7 @@ def r2_maps(r2: xr.DataArray, outlines: Outlines) -> Figure:
     figure, axes = maps.map_panels(len(fields), 4 if len(fields) > 4 else 2, outlines.bounds)
     for ax, field in zip(axes, fields.values(), strict=True):
         image = maps.draw_field(ax, field, outlines, **maps.SKILL_SCALE)
-    maps.colour_bar(image, axes, R2_LABEL, "min")
+    maps.colour_bars(figure, {R2_LABEL: image}, "min")
     style.set_titles(axes, fields)
     return figure
 
@@ -95,6 +96,7 @@ def attention(weights: Mapping[tuple[str, str], xr.DataArray]) -> Figure:
         ax.set(xticks=lags, yticks=range(1, count + 1), ylabel="Layer")
     for ax in axes[-2:]:
         ax.set_xlabel("Months before the estimated month")
-    maps.colour_bar(image, axes, "Mean attention weight (each layer sums to 1)", "neither")
+    text = "Mean attention weight (each layer sums to 1)"
+    figure.colorbar(image, ax=axes, location="bottom", shrink=0.6, aspect=35, pad=0.03, label=text)
     style.set_titles(axes, [f"{label(model)}, {label(method)}" for model, method in weights])
     return figure

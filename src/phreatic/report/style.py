@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 from phreatic.evaluation.intervals import LEVEL
 from phreatic.files.netcdf import SYNTHETIC_NOTICE
@@ -35,8 +36,7 @@ def use_style() -> None:
             "axes.spines.top": False,
             "axes.spines.right": False,
             "axes.formatter.useoffset": False,
-            "axes.prop_cycle": matplotlib.cycler(linestyle=["-", "--", ":"])
-            * matplotlib.cycler(color=PALETTE[:6]),
+            "axes.prop_cycle": cycler(linestyle=["-", "--", ":"]) * cycler(color=PALETTE[:6]),
             "date.converter": "concise",
             "legend.frameon": False,
             "lines.linewidth": 1,
@@ -103,17 +103,24 @@ def notice(text: str) -> Figure:
     return figure
 
 
+def stamp(figure: Figure, warning: str) -> None:
+    """Write `warning` above the figure, where it cannot be parted from it as a caption can."""
+    lines = dict.fromkeys([*figure.get_suptitle().splitlines(), warning])
+    figure.suptitle("\n".join(lines), x=0.995, ha="right", color=RED, size=7)
+
+
 def finish(figure: Figure, synthetic: bool) -> None:
     if synthetic:
-        figure.suptitle(SYNTHETIC_NOTICE, x=0.995, ha="right", color=RED, size=7)
+        stamp(figure, SYNTHETIC_NOTICE)
     cover_scripts(figure)
 
 
 def save_figure(figure: Figure, png: str, pdf: str, synthetic: bool = False) -> None:
     finish(figure, synthetic)
     # Laying out once, and not for each format, saves a third of the time.
-    figure.get_layout_engine().execute(figure)  # type: ignore[union-attr]
-    figure.set_layout_engine(None)
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+        figure.set_layout_engine(None)
     figure.savefig(png, pil_kwargs={"compress_level": 2})
     figure.savefig(pdf, metadata={"CreationDate": None})
 
@@ -121,4 +128,5 @@ def save_figure(figure: Figure, png: str, pdf: str, synthetic: bool = False) -> 
 def save_figures(figures: Mapping[str, Figure], paths: Mapping[str, Sequence[str]], synthetic: bool) -> None:
     """Save each figure to the PNG and the PDF that `paths` holds under its name."""
     for name, figure in figures.items():
-        save_figure(figure, *paths[name], synthetic=synthetic)
+        png, pdf = paths[name]
+        save_figure(figure, png, pdf, synthetic)

@@ -6,6 +6,7 @@ import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.image import AxesImage
 
 from phreatic.report import maps, style
 from phreatic.report.names import label
@@ -15,13 +16,18 @@ from phreatic.report.scales import colour_limit
 STORAGE_UNIT, LEVEL_UNIT = "Storage trend (mm/month)", "Level trend (mm/month)"
 
 
-def _on_one_scale(
-    axes: Sequence[Axes], fields: Sequence[xr.DataArray], outlines: Outlines, text: str
-) -> None:
+def _on_one_scale(axes: Sequence[Axes], fields: Sequence[xr.DataArray], outlines: Outlines) -> AxesImage:
     limit = max(map(colour_limit, fields))
     for ax, field in zip(axes, fields, strict=True):
         image = maps.draw_field(ax, field, outlines, cmap="RdBu", vmin=-limit, vmax=limit)
-    maps.colour_bar(image, axes, text)
+    return image
+
+
+def _levels_beside_storage(figure: Figure, fields: Sequence[xr.DataArray], outlines: Outlines) -> None:
+    """The last field is storage's, which has a scale of its own."""
+    levels = _on_one_scale(figure.axes[:-1], fields[:-1], outlines)
+    storage = _on_one_scale(figure.axes[-1:], fields[-1:], outlines)
+    maps.colour_bars(figure, {LEVEL_UNIT: levels, STORAGE_UNIT: storage})
 
 
 def _title(table: pd.DataFrame, quantity: str) -> str:
@@ -35,10 +41,9 @@ def trend_maps(trends: xr.Dataset, table: pd.DataFrame, outlines: Outlines) -> F
     fields = [trends[f"{quantity}_trend"] for quantity in quantities]
     figure, axes = maps.map_panels(2, 2, outlines.bounds)
     if "level" in quantities:
-        _on_one_scale(axes[:1], fields[:1], outlines, LEVEL_UNIT)
-        _on_one_scale(axes[1:], fields[1:], outlines, STORAGE_UNIT)
+        _levels_beside_storage(figure, fields, outlines)
     else:
-        _on_one_scale(axes, fields, outlines, STORAGE_UNIT)
+        maps.colour_bars(figure, {STORAGE_UNIT: _on_one_scale(axes, fields, outlines)})
     for ax, quantity in zip(axes, quantities, strict=True):
         maps.stipple(ax, trends[f"{quantity}_significant"], style.COLUMN_IN)
     style.set_titles(axes, [_title(table, quantity) for quantity in quantities])
@@ -52,7 +57,6 @@ def trend_maps(trends: xr.Dataset, table: pd.DataFrame, outlines: Outlines) -> F
 def model_trends(trends: xr.Dataset, outlines: Outlines) -> Figure:
     fields = maps.by_model(trends["model_trend"])
     figure, axes = maps.map_panels(len(fields) + 1, 4 if len(fields) > 5 else 3, outlines.bounds)
-    _on_one_scale(axes[:-1], list(fields.values()), outlines, LEVEL_UNIT)
-    _on_one_scale(axes[-1:], [trends["gws_trend"]], outlines, STORAGE_UNIT)
+    _levels_beside_storage(figure, [*fields.values(), trends["gws_trend"]], outlines)
     style.set_titles(axes, [*fields, label("gws")])
     return figure
