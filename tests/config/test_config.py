@@ -36,6 +36,7 @@ REFUSED = {
     "wells: measure is missing": "wells: {levels: a.csv, unit: m}",
     "wells: needs keys and values": "wells: data/levels.csv",
     "wells.date_format: dd/mm/yyyy is not a date format": WELLS.replace("m}", "m, date_format: dd/mm/yyyy}"),
+    "wells.date_format: %D/%M/%Y is not a date format": WELLS.replace("m}", "m, date_format: '%D/%M/%Y'}"),
     "wells.encoding: ansi1 is not an encoding": WELLS.replace("m}", "m, encoding: ansi1}"),
     "wells is given twice": WELLS + WELLS.title(),
     "forecast.test: is missing": WELLS + "forecast: {horizon: 4}",

@@ -210,6 +210,13 @@ def test_ambiguous_dates_are_refused_unless_a_format_is_given(read):
     assert read(table, date_format="%m/%d/%Y").readings["date"].dt.month.tolist() == [4, 5]
 
 
+def test_a_daily_record_shows_which_two_digits_are_the_year(read):
+    days = pd.date_range("2021-03-01", "2021-04-30")
+    for spelling, date_format in (("%d/%m/%y", None), ("%y/%m/%d", "%y/%m/%d")):
+        wells = read(rows(*days.strftime(f"007,{spelling},1")), date_format=date_format)
+        assert wells.readings["date"].tolist() == list(days)
+
+
 def test_two_digit_years_lie_in_the_past(read):
     for date_format in (None, "%m/%d/%y"):
         wells = read(rows("007,3/25/65,1", "007,3/25/05,1"), date_format=date_format)
@@ -241,6 +248,7 @@ REFUSED = {
     "rows 2: a quotation mark is not closed": {
         "levels": 'well_id,date,level,note\n007,2021-01-01,1,"dry\n007,2021-01-02,1,\n'
     },
+    "2 dates cannot be read .'2020.1', '2020.5'": {"levels": rows("007,2020.1,1", "007,2020.5,1")},
     "is empty": {"levels": "\n"},
 }
 

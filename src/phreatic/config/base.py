@@ -1,6 +1,7 @@
 """What every section of the config shares."""
 
 import codecs
+import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
@@ -89,7 +90,9 @@ class TableLayout(Section):
     @field_validator("date_format")
     @classmethod
     def _is_format(cls, text: str | None) -> str | None:
-        if text is not None and text.lower().count("%y") != 1:
+        fields = "".join(re.findall("%(.)", text or ""))
+        usable = re.fullmatch("(?=.*[Yy])(?=.*[mbBj])[YymbBdjaAHIpMSfz]+", fields)
+        if text is not None and not (usable and len(set(fields)) == len(fields) == text.count("%")):
             raise ValueError(f'{text} is not a date format; write it like "%d/%m/%Y", in quotes')
         return text
 

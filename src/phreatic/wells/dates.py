@@ -87,7 +87,8 @@ def _clock(text: pd.Series) -> np.ndarray:
 
 def _days(text: pd.Series, sheet: Sheet, rows: pd.Index) -> np.ndarray:
     words = (
-        text.str.replace(r"^(\d{4})(\d\d)(\d\d)?(\d{4}|\d{6})?$", r"\1 \2 \3", regex=True)
+        text.mask(text.str.fullmatch(r"\d{4}[.,]\d"), "")  # a decimal year, or October without its zero
+        .str.replace(r"^(\d{4})(\d\d)(\d\d)?(\d{4}|\d{6})?$", r"\1 \2 \3", regex=True)
         .str.replace(r"(?i)(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*", r" \1 ", regex=True)
         .str.replace(r"[-/., 年月日년월일]+", " ", regex=True)
         .str.strip()
@@ -108,13 +109,22 @@ def _days(text: pd.Series, sheet: Sheet, rows: pd.Index) -> np.ndarray:
     return values
 
 
+def _every_day(numbers: pd.Series) -> bool:
+    return set(numbers.astype(int)) >= set(range(1, 29))
+
+
 def _in_order(words: pd.Series, text: pd.Series, sheet: Sheet, rows: pd.Index) -> np.ndarray:
     """Dates of three numbers, in the configured order or else in the only one that fits them all."""
     given = (sheet.layout.date_format or "").lower()
-    orders = ["dmy", "mdy", "ymd"] if words.str.fullmatch(r"\d\d \d\d \d\d").all() else ["dmy", "mdy"]
+    orders = ["dmy", "mdy"]
+    # 25/03/21 may start with its year, unless the first number runs through the days of a month.
+    if words.str.fullmatch(r"\d\d \d\d \d\d").all() and not _every_day(words.str[:2]) > _every_day(
+        words.str[-2:]
+    ):
+        orders.append("ymd")
     if all(f"%{part}" in given for part in "dmy"):
         stated = "".join(sorted("dmy", key=lambda part: given.index(f"%{part}")))
-        orders = [stated] if stated in orders else orders
+        orders = orders if stated.startswith("y") and "ymd" not in orders else [stated]
     readings = []
     for order in orders:
         spelling = " ".join(f"%{part}" for part in order)

@@ -1,5 +1,6 @@
 """One sheet of levels, long or wide, as a row per reading."""
 
+import logging
 import re
 from collections.abc import Mapping, Sequence
 
@@ -12,6 +13,8 @@ from phreatic.wells.dates import Dates, parse_dates, sheet_dates
 from phreatic.wells.decisions import decide
 from phreatic.wells.layout import Sheet, listed
 from phreatic.wells.units import METRES, stated_unit
+
+logger = logging.getLogger(__name__)
 
 # One USGS visit gives a depth and an elevation on each datum. The first code present is read.
 _USGS_CODES = {"depth": ["72019"], "head": ["62611", "62610", "72150"]}
@@ -88,6 +91,8 @@ def parse_readings(
         shown = {"detail": text.iloc[found].to_numpy()} if reason == "unreadable level" else {}
         decisions += [decide(table.iloc[found], reason, **shown)] if len(found) else []
         usable[found] = False
+        if len(found) and reason.startswith(("unreadable", "impossible", "no ")):
+            logger.warning("%s, rows %s: set aside (%s).", sheet.place, listed(text.index[found]), reason)
     return table[usable] if decisions else table, decisions
 
 

@@ -121,8 +121,9 @@ def _place(
     if len(lost):
         message = (
             f"{places(lost)}: {len(lost):,} readings have no site with coordinates in "
-            f"{listed(sites['file'].unique())} (wells {listed(lost['well_id'].unique())}; the sites are "
-            f"{listed(ids, 3) or 'none'}). Add the sites, or match the ids' spelling and leading zeros."
+            f"{listed(sites['file'].unique()) or 'wells.sites'} (wells {listed(lost['well_id'].unique())}; "
+            f"the sites are {listed(ids, 3) or 'none'}). Add the sites, or match the ids' spelling and "
+            "leading zeros."
         )
         if len(lost) == len(readings):
             raise InputError(message)
