@@ -20,3 +20,4 @@ forecast:
     baseline_hidden: [32, 64, 128]
     epochs: 100
     patience: 10
+    samples_per_epoch: 1000000

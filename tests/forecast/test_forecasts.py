@@ -203,3 +203,13 @@ def test_thin_inputs_still_give_finite_ordered_forecasts(kind):
     for table in (run.hindcasts["blend"], run.forecast):
         assert table["well_id"].nunique() == len(sites)
         assert table.eval("95 < lower_m <= head_m <= upper_m < 110").all()
+
+
+def test_a_record_that_ends_on_a_monday_gets_wider_intervals(run, load, network):
+    readings, sites, weather = network
+    record = make_record(readings[readings["date"] <= "2019-12-23"], sites, weather[:-6])[0]
+    early, whole = (
+        t.query("horizon == 1").eval("upper_m - lower_m")
+        for t in (update_forecast(record, load), run.forecast)
+    )
+    assert (early > 1.2 * whole).all()

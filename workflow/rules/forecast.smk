@@ -50,7 +50,7 @@ if study.forecast:
                 ENVIRONMENT
             resources:
                 gpu=int(family != "statistical" and study.forecast.network.device != "cpu"),
-                mem_mb=lambda wildcards, input: int(1500 + 20 * input.size_mb),
+                mem_mb=lambda wildcards, input: int(2000 + 10 * input.size_mb),
                 runtime=lambda wildcards, attempt: attempt * (30 + 5 * study.forecast.network.trials),
             params:
                 models=members,

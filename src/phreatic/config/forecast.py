@@ -20,7 +20,7 @@ class ForecastNetwork(Section):
 
     hidden: OneOrMore[Width] = [32]
     """Width of every layer."""
-    learning_rate: OneOrMore[Annotated[float, Field(gt=0, le=1)]] = [0.002]
+    learning_rate: OneOrMore[Annotated[float, Field(gt=0, le=1)]] = [0.005]
     """Adam's step size."""
     batch_size: OneOrMore[Annotated[int, Field(ge=1, le=4096)]] = [128]
     """Examples in each step."""
@@ -32,11 +32,11 @@ class ForecastNetwork(Section):
     """Layers of `gru` and `lstm`."""
     baseline_hidden: OneOrMore[Width] | None = None
     """Width of `gru` and `lstm`, if not `hidden`."""
-    epochs: int = Field(25, ge=1, le=1000)
+    epochs: int = Field(50, ge=1, le=1000)
     """The most epochs to train for."""
-    patience: int = Field(5, ge=1)
+    patience: int = Field(6, ge=1)
     """Training stops after this many epochs without a better validation loss."""
-    samples_per_epoch: int = Field(16384, ge=16)
+    samples_per_epoch: int = Field(4096, ge=16)
     """An epoch draws at most this many examples, which bounds the time that many wells take."""
     device: Literal["auto", "cpu"] = "auto"
     """`auto` asks for a GPU, and takes the CPU if there is none."""
@@ -92,7 +92,7 @@ class Forecast(Section):
     @property
     def jobs(self) -> dict[str, list[str]]:
         """The models that each job fits. Quick ones share a job; ablations take STGPM's tuned settings."""
-        jobs = {model: [model] for model in self.models if model in NETWORKS}
+        jobs: dict[str, list[str]] = {model: [model] for model in self.models if model in NETWORKS}
         if self.ablations:
             jobs["stgpm"] += ABLATIONS
         return {"statistical": [model for model in self.candidates if model not in NETWORKS]} | jobs

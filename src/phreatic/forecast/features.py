@@ -11,6 +11,8 @@ from phreatic.forecast.panel import Panel
 # Bounds the harm that one faulty reading can do, at its own well and at its neighbours.
 MAX_HEAD_FEATURE = 8
 MAX_AQUIFERS = 8
+# Flexible models use these to recognise the date, and then recite what followed it.
+SLOW_FEATURES = "^snow:|half-year|soil water|^(precipitation|recharge|temperature|evaporation): .*memory"
 SHARED_WITH_NEIGHBOURS = (
     "change: last reading",
     "change: this week",

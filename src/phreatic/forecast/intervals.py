@@ -22,6 +22,12 @@ def _design(panel: Panel, change: np.ndarray, at: slice | tuple) -> np.ndarray:
     return np.stack(np.broadcast_arrays(1.0, unrest, np.abs(change).clip(max=3)), axis=-1)
 
 
+def _lateness(panel: Panel, at: slice | tuple) -> np.ndarray:
+    """Errors grow with the root of the days from the last reading to the middle of the week forecast."""
+    days_unseen = np.nan_to_num(6 - panel.record["last_day"].values[at])[..., None]
+    return np.sqrt(1 + days_unseen / (7 * panel.horizons - 3))
+
+
 def _allowance(independent: float) -> float:
     """Student's t against the normal. Wells err together and long changes overlap, so few errors are new."""
     upper = (1 + LEVEL) / 2
@@ -38,10 +44,11 @@ def _calm(panel: Panel, targets: np.ndarray) -> np.ndarray:
 
 def calibrate(panel: Panel, change: np.ndarray, targets: np.ndarray) -> Weights:
     """From the changes predicted at the validation origins, and the true ones."""
-    design = _design(panel, change, slice(panel.periods.validation - 1, panel.periods.test - 1))
+    origins = slice(panel.periods.validation - 1, panel.periods.test - 1)
+    design, misses = _design(panel, change, origins), (targets - change) / _lateness(panel, origins)
     slopes, factors, bounds, calm = [], [], [], _calm(panel, targets)
     for index, horizon in enumerate(panel.horizons):
-        errors, terms = targets[..., index] - change[..., index], design[:, :, index]
+        errors, terms = misses[..., index], design[:, :, index]
         known = np.isfinite(errors)
         sizes = np.abs(errors[known])
         slope = np.linalg.lstsq(terms[known], np.log(sizes + 0.3 * sizes.mean() + 1e-6))[0]
@@ -72,7 +79,7 @@ def heads_with_intervals(
 ) -> dict[str, np.ndarray]:
     """`change` has all wells, then the horizons, as its last axes."""
     size = np.exp((_design(panel, change, at) * calibration["slopes"]).sum(axis=-1))
-    size *= calibration["factors"][rows_of(calibration, panel.wells)]
+    size *= _lateness(panel, at) * calibration["factors"][rows_of(calibration, panel.wells)]
     size *= np.sqrt(1 + SHORT_READINGS / panel.readings[at].clip(1))[..., None]
     lower, upper = (change + bound * size for bound in calibration["bounds"])
     parts = {"head_m": change, "lower_m": lower, "upper_m": upper}

@@ -92,7 +92,7 @@ def prepare_record(
     periods = split_weeks(read, test, validation_share, horizon)
     reason = reasons_to_set_aside(weekly["head_m"].values[: periods.test], max_missing_share, max_gap_weeks)
     reason[~read.any().to_numpy()] = "no reading"
-    record = weekly[["head_m", "last_head_m"]].isel(well=reason == "")
+    record = weekly[["head_m", "last_head_m", "last_day"]].isel(well=reason == "")
 
     head_m, points = record["head_m"].values, np.c_[record["lon"], record["lat"]]
     established = np.isfinite(head_m[: periods.test]).sum(axis=0) >= ESTABLISHED_READINGS

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 import lightgbm
 import numpy as np
 
+from phreatic.forecast.features import SLOW_FEATURES
 from phreatic.forecast.forecaster import MAX_TARGET, Explanation, Forecaster, Weights
 from phreatic.forecast.panel import Panel
 from phreatic.forecast.scaling import Scaled, fit_scaler
 
 MAX_EXAMPLES = 100_000
-# Trees use these to recognise the date, and then recite what followed it.
-SLOW_FEATURES = "^(site|snow|temperature|evaporation):|half-year|soil|^(precipitation|recharge): .*memory"
 SETTINGS = {
     "objective": "huber",
     "alpha": 1.0,
@@ -39,7 +38,7 @@ class Trees(Forecaster):
     seed: int
 
     def fit(self, panel: Panel, targets: np.ndarray) -> Weights:
-        scaler = fit_scaler(panel, targets, without=SLOW_FEATURES)
+        scaler = fit_scaler(panel, targets, without=f"^(site|temperature|evaporation):|{SLOW_FEATURES}")
         features, boosters = Scaled(scaler, panel), []
         for horizon in fitted_horizons(len(panel.horizons)):
             examples = np.argwhere(np.isfinite(targets[..., horizon - 1]))

@@ -13,6 +13,7 @@ import pandas as pd
 import torch
 
 from phreatic.errors import InputError
+from phreatic.forecast.features import SLOW_FEATURES
 from phreatic.forecast.forecaster import MAX_TARGET, Explanation, Forecaster, Weights
 from phreatic.forecast.networks.examples import Examples
 from phreatic.forecast.networks.stgpm import STGPM, Recurrent
@@ -58,10 +59,10 @@ class Network(Forecaster):
         self, scaler: Weights, panel: Panel, design: dict[str, Any]
     ) -> tuple[torch.nn.Module, Examples]:
         features = torch.from_numpy(Scaled(scaler, panel)[:, :]).to(self.device)
-        channels = np.flatnonzero([CHANNELS.search(name) for name in scaler["names"]])
-        graph = panel.record["neighbour"].values, panel.record["weight"].values.astype("float32")
+        channels = np.flatnonzero([bool(CHANNELS.search(name)) for name in scaler["names"]])
+        neighbour, weight = (self._tensor(panel.record[name].values) for name in ("neighbour", "weight"))
         examples = Examples(
-            features, *map(self._tensor, (channels, *graph)), sampled=design.get("sampled_neighbours", 1)
+            features, self._tensor(channels), neighbour, weight.float(), design.get("sampled_neighbours", 1)
         )
         network: torch.nn.Module
         if self.name.startswith("stgpm"):
@@ -78,7 +79,7 @@ class Network(Forecaster):
     ) -> tuple[Weights, pd.DataFrame]:
         torch.manual_seed(self.seed)
         # The graph is a network's only view of other wells.
-        scaler = fit_scaler(panel, targets, without="^neighbours:")
+        scaler = fit_scaler(panel, targets, without=f"^neighbours:|{SLOW_FEATURES}")
         schedule = Schedule(*((self.settings | design)[field.name] for field in fields(Schedule)))
         network, examples = self._build(scaler, panel, design)
         held_out = None if validation is None else self._tensor(validation.clip(-MAX_TARGET, MAX_TARGET))

@@ -32,7 +32,7 @@ def squared_error(change: Tensor, target: Tensor, importance: Tensor) -> Tensor:
 
 def horizon_importance(targets: Tensor) -> Tensor:
     """Far horizons repeat each other and are mostly noise, which would drown the first weeks."""
-    return 1 / torch.arange(1, targets.shape[-1] + 1, device=targets.device)
+    return 1 / torch.arange(1, targets.shape[-1] + 1, device=targets.device) ** 2
 
 
 @torch.no_grad()
@@ -75,7 +75,7 @@ def train(
     optimiser = Adam(network.parameters(), schedule.learning_rate, WEIGHT_DECAY)
     points = targets.isfinite().any(dim=-1).nonzero()
     if validation is not None:
-        week, well = _sample(validation.isfinite().any(dim=-1).nonzero(), schedule.samples_per_epoch // 2).T
+        week, well = _sample(validation.isfinite().any(dim=-1).nonzero(), schedule.samples_per_epoch).T
     losses: list[tuple[float, float]] = []
     best_loss, best_epoch, best_state = torch.inf, 0, None
     for epoch in range(schedule.epochs):
