@@ -9,7 +9,7 @@ from well_network import Run, make_network, make_record
 
 from phreatic.errors import InputError
 from phreatic.forecast import store
-from phreatic.forecast.blend import simplex_weights
+from phreatic.forecast.blend import restrain, simplex_weights
 from phreatic.forecast.models import make_model
 from phreatic.forecast.update import update_forecast
 
@@ -213,3 +213,21 @@ def test_a_record_that_ends_on_a_monday_gets_wider_intervals(run, load, network)
         for t in (update_forecast(record, load), run.forecast)
     )
     assert (early > 1.2 * whole).all()
+
+
+def test_a_depleting_well_is_forecast_to_go_on_falling():
+    readings, sites, weather = make_network()
+    years = (readings["date"] - readings["date"].min()).dt.days / 365
+    readings["level_m"] -= 4 * years * readings["well_id"].eq("000")
+    hindcasts = Run(readings, sites, weather, ("ridge", "shrunk_ridge"), horizon=12).hindcasts
+    blend_m, persistence_m, climatology_m = (
+        hindcasts[name].query("well_id == '000' and horizon == 12").eval("head_m - observed_m").mean()
+        for name in ("blend", "persistence", "climatology")
+    )
+    assert abs(blend_m) < 0.7 * persistence_m < 1 < 8 < climatology_m
+
+
+def test_only_the_baselines_that_pull_toward_the_past_are_restrained():
+    models = np.array(["persistence", "climatology", "autoregression", "ridge", "trees"])
+    held = restrain(np.array([0, 30, 9, -2, -1.0])[:, None], models)
+    assert held[:, 0].tolist() == [0, -0.5, -0.5, -2, -1]

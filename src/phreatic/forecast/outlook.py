@@ -5,7 +5,7 @@ import logging
 import numpy as np
 import pandas as pd
 
-from phreatic.forecast.blend import combine
+from phreatic.forecast.blend import combine, restrain
 from phreatic.forecast.forecaster import Weights
 from phreatic.forecast.intervals import heads_with_intervals
 from phreatic.forecast.panel import Panel
@@ -40,7 +40,8 @@ def usual_low_m(panel: Panel, dates: pd.Series, well: np.ndarray) -> np.ndarray:
 def outlook(blend: Weights, panel: Panel, changes: np.ndarray) -> pd.DataFrame:
     """`changes` are those of the blend's models from `latest_origins`, shaped (model, well, horizon)."""
     week, well = latest_origins(panel)
-    heads = heads_with_intervals(blend, panel, combine(blend, panel.wells, changes), (week, well))
+    change = combine(blend, panel.wells, restrain(changes, blend["models"]))
+    heads = heads_with_intervals(blend, panel, change, (week, well))
     gap = panel.gap[-1].astype(int)[:, None]
     flags = {
         "last_reading": panel.weeks.to_numpy()[-1 - gap],

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from phreatic.evaluation import scores
-from phreatic.forecast.blend import blend_weights, combine
+from phreatic.forecast.blend import blend_weights, combine, restrain
 from phreatic.forecast.forecaster import Weights
 from phreatic.forecast.intervals import calibrate, heads_with_intervals
 from phreatic.forecast.panel import Panel
@@ -23,7 +23,8 @@ def fit_blend(panel: Panel, changes: dict[str, np.ndarray]) -> tuple[Weights, np
     Each half of the validation weeks is blended by weights from the other half. Weights fitted on the
     same weeks would flatter their scores, and make the intervals too narrow.
     """
-    targets, stacked = validation_targets(panel), np.stack(list(changes.values()))
+    targets, models = validation_targets(panel), np.array(list(changes))
+    stacked = restrain(np.stack(list(changes.values())), models)
 
     def fitted_on(origins: slice) -> Weights:
         return {"wells": panel.wells, "weights": blend_weights(stacked[:, origins], targets[origins])}
@@ -37,7 +38,7 @@ def fit_blend(panel: Panel, changes: dict[str, np.ndarray]) -> tuple[Weights, np
         (blend, stacked[:, stop:]),
     ]
     change = np.concatenate([combine(weights, panel.wells, part) for weights, part in parts])
-    about = {"models": np.array(list(changes)), "lags": np.array([panel.lags])}
+    about = {"models": models, "lags": np.array([panel.lags])}
     return blend | about | calibrate(panel, change[:stop], targets), change
 
 
