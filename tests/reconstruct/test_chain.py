@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import xarray as xr
-from planted import TIME, planted_basin, reconstruct
+from planted import TIME, planted_basin, prepare, reconstruct
 
 
 @pytest.fixture(scope="module")
@@ -71,22 +71,24 @@ def test_readings_outside_training_change_nothing_fitted(results):
     assert selected_scores(changed).loc["retrieval", "rmse_m"] > 100
 
 
-def test_a_fold_sees_neither_its_hidden_months_nor_its_hidden_wells(results):
+@pytest.mark.parametrize("method", ["idw", "kriging"])
+def test_a_fold_sees_neither_its_hidden_months_nor_its_hidden_wells(method):
     region, drivers, monthly = planted_basin()
-    hidden_wells = results["models"]["idw/pooled"]["wells"]["fold_at_well"][0].isnull().all("month")
-    hidden = (monthly.time.dt.year < 2020) | hidden_wells
+    before = reconstruct(region, drivers, monthly, method)["models"]
+    hidden_wells = prepare(region, drivers, monthly)["fits"]["fold"].values == 0
+    hidden = (TIME.year < 2020)[:, None] | hidden_wells
     monthly["level_m"] += hidden * np.random.default_rng(1).normal(1000, 50, hidden.shape)
-    for name, files in reconstruct(region, drivers, monthly)["models"].items():
-        before, after = (
-            x["wells"][["fold_at_well", "fold_in_pixel"]] for x in (results["models"][name], files)
-        )
-        xr.testing.assert_equal(after.isel(fold=0), before.isel(fold=0))
-        assert not after.isel(fold=1).equals(before.isel(fold=1))
+    # The first fold judges the hidden months of the wells that it sees, and the wells that it hides.
+    first_fold = np.array([~hidden_wells, ~hidden_wells, hidden_wells])
+    for name, after in reconstruct(region, drivers, monthly, method)["models"].items():
+        same = (after["wells"]["tested_m"] == before[name]["wells"]["tested_m"]).all("month")
+        assert same.values[first_fold].all()
+        assert not same.values[~first_fold].all()
 
 
 def test_predictors_after_training_change_nothing_fitted():
     region, drivers, monthly = planted_basin()
-    periods = {"training": ("2015-01", "2019-12"), "retrieval": ("2010-01", "2022-12")}
+    periods = {"method": "kriging", "training": ("2015-01", "2019-12"), "retrieval": ("2010-01", "2022-12")}
     before, after = (
         reconstruct(region, drivers + shift * (drivers.time.dt.year > 2019), monthly, **periods)["levels"]
         for shift in (0, 1000)

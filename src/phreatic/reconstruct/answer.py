@@ -57,7 +57,7 @@ def _final_estimates(
     """A candidate's anomalies on the grid and at the wells. A network's at a well are its pixel's."""
     grids = {name: levels[name]["level_anomaly"].compute() for name in members(candidate)}
     wells = [
-        outputs[name]["at_well"].values if "at_well" in outputs[name] else at_wells(grid, fits)
+        outputs[name]["at_well"].compute().values if "at_well" in outputs[name] else at_wells(grid, fits)
         for name, grid in grids.items()
     ]
     return xr.concat(grids.values(), "member").mean("member", skipna=False), np.mean(wells, axis=0)
@@ -75,7 +75,7 @@ def _with_intervals(
     shared, gain_error = regional_errors(errors)
     storage_mm = storage_mm.sel(time=slice(time[0], time[-1]))
     level_m = grid_m.reindex(time=storage_mm.time)
-    doubt = slope_doubt(*(field.values[:, mapped.values] for field in (level_m, storage_mm)), gain_error)
+    doubt = slope_doubt(level_m.values[:, mapped.values], storage_mm.values[:, mapped.values], gain_error)
     drift = model.slope_sd_m_per_year(size_m, storage_mm.sizes["time"] / 12)
     # Two hidden years cannot show a wrong slope, which matters most in the years beyond them.
     tilt_m = NormalDist().inv_cdf((1 + LEVEL) / 2) * np.outer(years, doubt)
@@ -110,5 +110,5 @@ def _skill(errors: xr.Dataset, fits: xr.Dataset, mapped: xr.DataArray, distance_
     skills = np.array(
         [score_wells(errors.sel(test=test))["skill"].clip(lower=-1) for test in (IN_PIXELS, UNSEEN)]
     )
-    (known, unseen), _ = interpolate("idw", skills, well_pixels(fits), centres(mapped))
-    return np.where(distance_km > 0, unseen, known)
+    around, _ = interpolate("idw", skills, well_pixels(fits), centres(mapped))
+    return np.where(distance_km > 0, around[1], around[0])

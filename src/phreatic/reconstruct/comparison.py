@@ -24,7 +24,10 @@ def compare(
     No model can know a well's datum, so the datum and the climatology come from the `known` months.
     """
     known_m = level_m.where(xr.DataArray(known, dims="time"))
-    datum_m = (known_m[known] - estimate_m.sel(time=level_m.time[known])).mean("time")
+    estimate_m = estimate_m.transpose("candidate", "test", "time", "well")
+    # One candidate at a time, to bound memory.
+    datums_m = [(known_m[known] - one.sel(time=level_m.time[known])).mean("time") for one in estimate_m]
+    datum_m = xr.concat(datums_m, "candidate").astype("float32")
     observed_m = level_m[scored].where(known_m.notnull().any("time"))
     return xr.Dataset(
         {

@@ -1,6 +1,6 @@
 """Which model, or blend of two, gives the published levels."""
 
-import numpy as np
+import pandas as pd
 import xarray as xr
 
 from phreatic.evaluation.scores import skill
@@ -46,12 +46,10 @@ def _merits(comparison: xr.Dataset) -> dict[str, float]:
     """Median skill over wells, averaged over the tests by their numbers of wells."""
     observed_m, climatology_m = comparison["observed_m"].values, comparison["climatology_m"].values
     merit = {}
-    for candidate, tests in zip(
-        comparison.candidate.values, common_ground(comparison)["estimate_m"].values, strict=True
-    ):
-        skills = [skill(estimate_m, observed_m, climatology_m) for estimate_m in tests]
-        skills = [wells[np.isfinite(wells)] for wells in skills if np.isfinite(wells).any()]
-        merit[str(candidate)] = sum(len(wells) * np.median(wells) for wells in skills) / max(
-            sum(map(len, skills)), 1
-        )
+    for one in common_ground(comparison)["estimate_m"]:
+        tests = [
+            pd.Series(skill(estimate_m, observed_m, climatology_m)).dropna() for estimate_m in one.values
+        ]
+        total = sum(len(wells) * wells.median() for wells in tests if len(wells))
+        merit[one.candidate.item()] = total / max(sum(map(len, tests)), 1)
     return merit

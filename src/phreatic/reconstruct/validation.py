@@ -31,16 +31,17 @@ def validate(outputs: dict[str, xr.Dataset], fits: xr.Dataset) -> xr.Dataset:
 
     `outputs` maps `interpolation/model` to a well model's `wells` dataset or a network's `fits`.
     """
-    estimates = []
-    for output in outputs.values():
-        if "fold_at_well" in output:
-            at_well, in_pixel = output["fold_at_well"].values, at_wells(output["fold_in_pixel"], fits)
-        else:
-            at_well = in_pixel = at_wells(output["level_anomaly"].sel(fit=["validation"]), fits)
-        estimates.append(by_test(at_well, in_pixel, fits["fold"].values))
+    estimates = [_tested(output, fits) for output in outputs.values()]
     coords = {"candidate": list(outputs), "test": TESTS, "time": fits.time, "well": fits.well}
     hidden = fits["hidden_month"].sel(fit="validation").values
     return compare(xr.DataArray(np.stack(estimates), coords), fits["level_m"], ~hidden, hidden)
+
+
+def _tested(output: xr.Dataset, fits: xr.Dataset) -> np.ndarray:
+    if "tested_m" in output:
+        return output["tested_m"].compute().values
+    in_pixel = at_wells(output["level_anomaly"].sel(fit=["validation"]), fits)
+    return by_test(in_pixel, in_pixel, fits["fold"].values)
 
 
 def common_ground(comparison: xr.Dataset) -> xr.Dataset:

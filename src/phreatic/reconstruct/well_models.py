@@ -8,12 +8,14 @@ from scipy.sparse import csr_array
 
 from phreatic.interpolation.distance import nearest
 from phreatic.interpolation.fields import well_points
-from phreatic.interpolation.methods import interpolate
+from phreatic.interpolation.methods import interpolate, merge_spots
+from phreatic.interpolation.variogram import fit_variogram
 from phreatic.reconstruct import baselines
 from phreatic.reconstruct.fits import MIN_READINGS, fold_readings
-from phreatic.reconstruct.pixels import centres, holds_well, on_grid, well_pixels
+from phreatic.reconstruct.pixels import at_wells, centres, holds_well, on_grid, well_pixels
 from phreatic.reconstruct.pooled import fit_pooled
 from phreatic.reconstruct.predictors import measured
+from phreatic.reconstruct.validation import by_test
 
 # The surrounding wells' say in a pixel that holds wells, counted in wells.
 SURROUNDINGS = 0.3
@@ -40,10 +42,11 @@ class _Estimate:
         )
 
         anomaly_m = self.anomaly_m.sel(time=time).values
-        shape, log_amplitude = (
-            interpolate(method, values, points, targets, with_variance=False)[0]
-            for values in (anomaly_m / self.amplitude_m, np.log(self.amplitude_m)[None])
-        )
+        # The variogram comes from the training months, so that no other month changes their map.
+        trained = self.anomaly_m.sel(time=self.wells.time).values / self.amplitude_m
+        variogram = fit_variogram(*merge_spots(trained, points))[0] if method == "kriging" else None
+        shape, _ = interpolate(method, anomaly_m / self.amplitude_m, points, targets, False, variogram)
+        log_amplitude, _ = interpolate(method, np.log(self.amplitude_m)[None], points, targets, False)
         total_m = anomaly_m @ members + SURROUNDINGS * shape * np.exp(log_amplitude)
         pixels_m = on_grid(total_m / (members.sum(axis=0) + SURROUNDINGS), mask)
         return xr.DataArray(pixels_m, [time, mask.lat, mask.lon], attrs=ANOMALY)
@@ -83,7 +86,9 @@ class WellModel:
             )
         first, last = np.flatnonzero(np.isfinite(levels_m).any(axis=1))[[0, -1]]
         fitted_m = estimate_m[first : last + 1]
-        anomaly_m = xr.DataArray(estimate_m - fitted_m.mean(axis=0), [self.time, weights.well])
+        anomaly_m = xr.DataArray(
+            (estimate_m - fitted_m.mean(axis=0)).astype(np.float32), [self.time, weights.well]
+        )
         return _Estimate(anomaly_m, wells, np.maximum(fitted_m.std(axis=0), 1e-3), weights)
 
 
@@ -92,8 +97,8 @@ def reconstruct_from_wells(
 ) -> dict[str, dict[str, xr.Dataset]]:
     """A model's `levels`, `fits`, `wells` and `weights` under each interpolation.
 
-    `wells` holds the final estimate at each well, and each validation fold's estimates on the
-    training months, at the wells (`fold_at_well`) and on the grid (`fold_in_pixel`).
+    `wells` holds the final estimate at each well, and the estimates of the training months that
+    each test of the validation scores.
     """
     model, held = WellModel(name, predictors, fits), holds_well(fits)
     final, paper = (model.fit(fits["level_m"].where(fits["seen"].sel(fit=fit))) for fit in ("final", "paper"))
@@ -104,23 +109,18 @@ def reconstruct_from_wells(
         return (level_m - level_m.sel(time=training).mean("time")).astype("float32").assign_attrs(ANOMALY)
 
     at_well = centred(final.anomaly_m.sel(time=months.time))
-    fold_at_well = xr.concat(
-        [fold.anomaly_m.reindex(time=training, well=fits.well.values) for fold in folds], "fold"
-    )
+    fold_at_well = np.stack([fold.anomaly_m.reindex(time=training, well=fits.well.values) for fold in folds])
     results = {}
     for method in methods:
-        fold_in_pixel = xr.concat([fold.in_pixels(method, held, training) for fold in folds], "fold")
-        other_fits = xr.concat([paper.in_pixels(method, mapped, training), fold_in_pixel[0]], "fit")
+        grids = [fold.in_pixels(method, held, training) for fold in folds]
+        tested_m = by_test(
+            fold_at_well, np.stack([at_wells(grid, fits) for grid in grids]), fits["fold"].values
+        )
+        other_fits = xr.concat([paper.in_pixels(method, mapped, training), grids[0]], "fit")
         results[method] = {
             "levels": centred(final.in_pixels(method, mapped, months.time)).to_dataset(name="level_anomaly"),
             "fits": other_fits.assign_coords(fit=["paper", "validation"]).to_dataset(name="level_anomaly"),
-            "wells": xr.Dataset(
-                {
-                    "at_well": at_well,
-                    "fold_at_well": fold_at_well.rename(time="month").astype("float32"),
-                    "fold_in_pixel": fold_in_pixel.rename(time="month"),
-                }
-            ),
+            "wells": xr.Dataset({"at_well": at_well, "tested_m": (("test", "month", "well"), tested_m)}),
             "weights": final.weights,
         }
     return results
