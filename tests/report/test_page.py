@@ -79,6 +79,16 @@ def test_a_model_without_skill_claims_no_trend(study):
 def test_negative_skill_is_called_a_higher_error(study):
     study.reconstruction.scores["skill"] = -0.25
     assert findings(study)[2].headline == "25% higher than climatology"
+    assert "use it only near wells" in cautions(study)[0]
+
+
+def test_a_bound_close_to_zero_keeps_a_digit(study):
+    study.storage.trend_table[["trend_mm_per_month", "lower_mm_per_month", "upper_mm_per_month"]] = (
+        -1.2,
+        -2.37,
+        -0.02,
+    )
+    assert "−1.20 mm a month (90% interval −2.37 to −0.02)" in findings(study)[1].text
 
 
 def test_cautions_name_the_untested_months_and_narrow_intervals(study):

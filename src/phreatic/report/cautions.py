@@ -37,6 +37,8 @@ def _reconstruction(reconstruction: Reconstruction, storage: Storage) -> Iterato
     mapped = levels["well_distance_km"].notnull()
     if not levels.attrs["beats_climatology"]:
         yield levels.attrs["verdict"]
+    elif scores["skill"].get("hidden_wells", 1) <= 0:
+        yield "At wells that it never saw the map did no better than climatology: use it only near wells."
     if untested := _spans(~levels["validated"].to_series().asfreq("MS", fill_value=True).to_period()):
         yield f"Levels for {untested} lie farther from the training period than any test reached."
     if (share := levels["extrapolated"].values[:, mapped.values].mean()) >= 0.005:

@@ -18,8 +18,9 @@ class Finding(NamedTuple):
 
 
 def _numbers(*values: float, sign: str = "") -> list[str]:
-    """All to the decimals that give the largest at least two digits, with a true minus."""
-    decimals = int(np.clip(1 - np.floor(np.log10(np.nanmax([*np.abs(values), 1e-9]))), 0, 3))
+    """All to the decimals that give the largest two digits and the smallest one, with a true minus."""
+    places = -np.floor(np.log10(np.fmax(np.abs(values), 1e-9)))
+    decimals = int(np.clip(max(places.min() + 1, places.max()), 0, 3))
     return [f"{value:{sign},.{decimals}f}".replace("-", "−") for value in values]
 
 

@@ -4,7 +4,7 @@ import logging
 from functools import cache
 
 from matplotlib import font_manager
-from matplotlib.figure import Figure
+from matplotlib.artist import Artist
 from matplotlib.ft2font import FT2Font
 from matplotlib.text import Text
 
@@ -46,9 +46,9 @@ def _fallback_families(characters: frozenset[str]) -> list[str]:
     return families
 
 
-def cover_scripts(figure: Figure) -> None:
-    """Give each text in `figure` the fonts that its characters need."""
-    texts = [text for text in figure.findobj(Text) if not text.get_text().isascii()]
+def cover_scripts(artist: Artist) -> None:
+    """Give each text in `artist` the fonts that its characters need."""
+    texts = [text for text in artist.findobj(Text) if not text.get_text().isascii()]
     families = _fallback_families(frozenset("".join(text.get_text() for text in texts)))
     for text in texts:
         text.set_fontfamily([BASE_FAMILY, *families])

@@ -2,11 +2,14 @@
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import Bbox
 
 from phreatic.report import style
+from phreatic.report.fonts import cover_scripts
 from phreatic.report.maps import map_panels
 from phreatic.report.names import label
 from phreatic.report.outlines import contiguous
@@ -20,6 +23,20 @@ WELL_MARKERS = {
 BASELINE_DASHES = {"persistence": "-", "climatology": ":", "autoregression": "--"}
 
 
+def _name_wells(ax: Axes, places: pd.DataFrame) -> None:
+    """Names point toward the middle of the map, and one that would cover another is left out."""
+    ax.apply_aspect()
+    taken: list[Bbox] = []
+    for name, lon, lat in places.itertuples():
+        side, align = (1, "left") if lon < np.mean(ax.get_xlim()) else (-1, "right")
+        text = ax.annotate(name, (lon, lat), (2 * side, 2), textcoords="offset points", size=6, ha=align)
+        cover_scripts(text)
+        if (box := text.get_window_extent()).count_overlaps(taken):
+            text.remove()
+        else:
+            taken.append(box)
+
+
 def well_graph(wells: pd.DataFrame, graph: pd.DataFrame) -> Figure:
     places = wells.set_index("well_id")[["lon", "lat"]].assign(lon=contiguous(wells["lon"]))
     figure, (ax,) = map_panels(1, 1, np.concatenate([places.min(), places.max()]), 1.5 * style.COLUMN_IN)
@@ -30,8 +47,7 @@ def well_graph(wells: pd.DataFrame, graph: pd.DataFrame) -> Figure:
         marker, colour, text = WELL_MARKERS[str(status)]
         ax.plot(group["lon"], group["lat"], marker, color=colour, label=f"{text} ({len(group)})")
     if len(places) <= MAX_NAMED_WELLS:
-        for name, lon, lat in places.itertuples():
-            ax.annotate(name, (lon, lat), (2, 2), textcoords="offset points", size=5, in_layout=False)
+        _name_wells(ax, places)
     style.legend_below(figure)
     return figure
 

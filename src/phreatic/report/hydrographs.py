@@ -18,7 +18,7 @@ def _draw_fan(ax: Axes, heads_m: pd.Series, fan: pd.DataFrame) -> None:
     ax.plot(
         heads_m.loc[origin - HISTORY :], ".-", color="black", linewidth=0.6, markersize=1, label="Observed"
     )
-    ax.plot(fan["head_m"], "-", color=style.BLUE, label="Forecast")
+    ax.plot(fan["head_m"], ".-", color=style.BLUE, markersize=2, label="Forecast")
     style.band(ax, fan["lower_m"], fan["upper_m"], f"{LEVEL:.0%} interval")
     ax.plot(fan["usual_low_m"], ":", color=style.RED, label="Usual low for the season")
     ax.set_xlim(origin - HISTORY, fan.index[-1] + pd.Timedelta(weeks=2))

@@ -61,8 +61,8 @@ def skill_map(levels: xr.Dataset, wells: pd.DataFrame, outlines: Outlines) -> Fi
     figure, (ax,) = maps.map_panels(1, 1, outlines.bounds, 1.5 * style.COLUMN_IN)
     image = maps.draw_field(ax, levels["skill"], outlines, **maps.SKILL_SCALE)
     scored = wells.dropna(subset="skill")
-    ring = {**maps.SKILL_SCALE, "edgecolors": "0.55", "linewidths": 0.5, "zorder": 3}
     size = 2 * _marker_area(len(wells))
+    ring = {**maps.SKILL_SCALE, "edgecolors": "0.55", "linewidths": min(size / 28, 0.5), "zorder": 3}
     ax.scatter(outlines.near(scored["lon"]), scored["lat"], size, scored["skill"], **ring)
     maps.colour_bars(figure, {"Skill over climatology at hidden readings (dots: wells)": image}, "min")
     return figure

@@ -1,8 +1,8 @@
 const BLUE = "#0072b2", SKY = "rgba(86,180,233,0.4)", RED = "#d55e00", GREY = "#777", MISSING = -32768;
 const WEEK_MS = 7 * 864e5;
 const scale = (...colours) => colours.map((colour, i) => [i / (colours.length - 1), colour]);
-const RED_BLUE = scale("#67001f", "#d6604d", "#fddbc7", "#f7f7f7", "#d1e5f0", "#4393c3", "#053061");
-const ORANGE_PURPLE = scale("#7f3b08", "#e08214", "#fee0b6", "#f7f7f7", "#d8daeb", "#8073ac", "#2d004b");
+const RED_BLUE = scale("#b2182b", "#ef8a62", "#fddbc7", "#f7f7f7", "#d1e5f0", "#67a9cf", "#2166ac");
+const ORANGE_PURPLE = scale("#b35806", "#f1a340", "#fee0b6", "#f7f7f7", "#d8daeb", "#998ec3", "#542788");
 const TREND_NOTE = "Dots mark trends that are significant at a false discovery rate of 5%.";
 const LAYERS = {
   level: { name: "Level", unit: "m", note: "Estimated level, less its mean over the training period." },
