@@ -47,6 +47,9 @@ def finite(values):
 
 
 def click(page, chart, lon, lat):
+    """Click a place on a map, and return the label that hovering there showed."""
+    page.mouse.move(0, 0)
+    expect(page.locator(".hovertext")).to_have_count(0)
     page.locator(f"#{chart}").scroll_into_view_if_needed()
     box = page.locator(f"#{chart} .nsewdrag").bounding_box()
     (west, east), (south, north) = page.locator(f"#{chart}").evaluate(
@@ -55,8 +58,9 @@ def click(page, chart, lon, lat):
     x = box["x"] + box["width"] * (lon - west) / (east - west)
     y = box["y"] + box["height"] * (north - lat) / (north - south)
     page.mouse.move(x, y)
-    page.wait_for_selector(f"#{chart} .hovertext")
+    label = page.locator(f"#{chart} .hovertext").text_content()
     page.mouse.click(x, y)
+    return label
 
 
 def test_the_slider_shows_that_months_levels(page, results):
@@ -130,7 +134,7 @@ def test_names_stay_text(page, results, odd_names):
     assert set(odd_names) <= set(page.locator("#forecast-well option").all_text_contents())
     assert set(odd_names[:3]) <= set(page.locator("#trends td").all_text_contents())
     site = read_table(results / "wells" / "sites.csv").set_index("well_id").loc[odd_names[-1]]
-    click(page, "map", site["lon"], site["lat"])
-    page.mouse.move(0, 0)
+    page.check("#show-wells")
+    assert click(page, "map", site["lon"], site["lat"]) == odd_names[-1]
     assert page.locator("script").count() == 3
     assert page.locator("b").count() == 0

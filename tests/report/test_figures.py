@@ -92,6 +92,15 @@ def test_changes_are_measured_from_the_origin():
     assert changes.lines[0].get_xydata().tolist() == [[3, 1]]
 
 
+@pytest.mark.parametrize(("lon", "drawn"), [([7.5], [7.5]), ([-1, 1], [-1, 1]), ([179, -179], [179, 181])])
+def test_the_well_graph_keeps_neighbours_together(lon, drawn):
+    wells = pd.DataFrame({"well_id": list("AB")[: len(lon)], "lon": lon, "lat": -17.0, "status": "forecast"})
+    graph = pd.DataFrame({"well_id": ["A"], "neighbour_id": "B", "weight": 1.0})[: len(lon) - 1]
+    (ax,) = forecast_figures.well_graph(wells, graph).axes
+    assert ax.lines[0].get_xdata().tolist() == drawn
+    assert np.ptp(ax.get_xlim()) < 3
+
+
 def test_ablations_show_only_stgpms_test_scores():
     models = ["stgpm", "stgpm_no_graph", "gru", "stgpm"]
     scores = pd.DataFrame(

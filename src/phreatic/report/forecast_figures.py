@@ -40,9 +40,12 @@ def _name_wells(ax: Axes, places: pd.DataFrame) -> None:
 def well_graph(wells: pd.DataFrame, graph: pd.DataFrame) -> Figure:
     places = wells.set_index("well_id")[["lon", "lat"]].assign(lon=contiguous(wells["lon"]))
     figure, (ax,) = map_panels(1, 1, np.concatenate([places.min(), places.max()]), 1.5 * style.COLUMN_IN)
-    links = np.stack([places.loc[graph[end]] for end in ("well_id", "neighbour_id")], axis=1)
-    widths = 0.2 + 2 * graph["weight"].to_numpy(float)
-    ax.add_collection(LineCollection(list(links), colors="0.6", linewidths=widths, label="Link, by weight"))
+    if not graph.empty:
+        links = np.stack([places.loc[graph[end]] for end in ("well_id", "neighbour_id")], axis=1)
+        widths = 0.2 + 2 * graph["weight"].to_numpy(float)
+        ax.add_collection(
+            LineCollection(list(links), colors="0.6", linewidths=widths, label="Link, by weight")
+        )
     for status, group in places.groupby(wells["status"].to_numpy()):
         marker, colour, text = WELL_MARKERS[str(status)]
         ax.plot(group["lon"], group["lat"], marker, color=colour, label=f"{text} ({len(group)})")
