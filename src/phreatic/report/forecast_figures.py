@@ -100,6 +100,7 @@ def predicted_against_observed(hindcast: pd.DataFrame, heads_m: pd.DataFrame) ->
         ax.plot(limits, limits, color="black", linewidth=0.5)
         ax.set(xlim=limits, ylim=limits, xlabel=f"Observed {quantity} (m)")
         ax.set_ylabel(f"Predicted {quantity} (m)")
+        ax.locator_params(nbins=4)
         ax.text(0.04, 0.96, f"n = {len(pairs):,}", transform=ax.transAxes, va="top")
     style.set_titles(axes, [f"{quantity.capitalize()}, week {weeks}" for quantity, _, weeks in views])
     return figure

@@ -57,7 +57,7 @@ function band(x, lower, upper) {
     return [...steps.map((i) => [x[i], lower[i]]), ...steps.reverse().map((i) => [x[i], upper[i]]), [null, null]];
   });
   const more = { fill: "toself", fillcolor: SKY, hoverinfo: "skip" };
-  return line("90% interval", outline.map((point) => point[0]), outline.map((point) => point[1]), { width: 0 }, more);
+  return line("90% interval", outline.map((point) => point[0]), outline.map((point) => point[1]), { color: SKY, width: x.length === 1 ? 8 : 0 }, more);
 }
 
 function runs(flags) {

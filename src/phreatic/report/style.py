@@ -87,7 +87,8 @@ def shade(ax: Axes, flagged: pd.Series, text: str) -> None:
 
 
 def band(ax: Axes, lower: pd.Series, upper: pd.Series, text: str) -> None:
-    ax.fill_between(lower.index, lower, upper, color=SKY, alpha=0.5, linewidth=0, label=text)
+    edge = 3 if len(lower) == 1 else 0  # a single week has no area to fill
+    ax.fill_between(lower.index, lower, upper, color=SKY, alpha=0.5, linewidth=edge, label=text)
 
 
 def coverage_axis(ax: Axes) -> None:
