@@ -132,3 +132,11 @@ def test_quarterly_readings_are_refused():
     readings, sites, weather = make_network()
     with pytest.raises(InputError, match="at least every 8 weeks"):
         make_record(readings[readings["date"].dt.is_quarter_start], sites, weather)
+
+
+def test_a_late_temperature_record_piles_up_no_snow_and_a_users_recharge_keeps_ours():
+    days = pd.date_range("2019-01-01", "2020-08-31")
+    weather = pd.DataFrame({"start": days, "date": days, "available": days, "precipitation_mm": 5.0})
+    found = features(weather.assign(temperature_c=np.where(days < "2020-05-01", np.nan, 15), recharge=1.0))
+    assert found["snow: pack"].max() == 0
+    assert found["recharge: this week"].min() > 1 and found["given recharge: this week"].max() == 0

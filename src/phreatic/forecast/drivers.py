@@ -11,6 +11,17 @@ import numpy as np
 import pandas as pd
 
 WEATHER = {"precipitation_mm": "precipitation", "temperature_c": "temperature", "pet_mm": "evaporation"}
+OUR_DRIVERS = {
+    *WEATHER.values(),
+    "recharge",
+    "snow",
+    "change",
+    "level",
+    "neighbours",
+    "season",
+    "well",
+    "site",
+}
 SPIN_UP_DAYS = 364
 LAST_DAYS = {"Sunday": (0, 1), "Saturday": (1, 2), "Friday": (2, 3), "Monday to Thursday": (3, 7)}
 WEEKS = {"this week": (0, 7), "week before": (7, 14)}
@@ -18,6 +29,8 @@ MEMORY_DAYS = (10, 30, 90, 270)
 MELT_MM_PER_DEGREE_DAY = 3.0
 PET_MM_PER_DEGREE_DAY = 0.17
 SOIL_CAPACITY_MM = 100.0
+# Without a temperature, all falls as rain and evaporates at a temperate rate.
+MILD_C = 12.0
 # A well feels the snow of slopes above it too: the bands' temperatures, relative to the well's.
 BANDS_C = np.array([0.0, -3.0, -6.0])[:, None]
 
@@ -29,9 +42,11 @@ class Daily:
     values: np.ndarray
     known: np.ndarray
     sundays: np.ndarray
+    default: float = 0
+    """Stands for the days before the first value."""
 
     def __post_init__(self) -> None:
-        usual = np.nan_to_num(_smooth(self.values, 45))
+        usual = np.nan_to_num(_smooth(self.values, 45), nan=self.default)
         self.values = np.where(np.isnan(self.values), usual, self.values)
         self.usual = self._when_known(usual)
 
@@ -73,7 +88,7 @@ def _daily(weather: pd.DataFrame, column: str, station: np.ndarray, weeks: pd.Da
     # A day is known once it and every day before it are published.
     published = np.maximum.accumulate(np.maximum(published, np.arange(len(values))[:, None]))
     known = np.stack([np.searchsorted(days, sundays, side="right") - 1 for days in published.T], axis=1)
-    return Daily(values, known, sundays)
+    return Daily(values, known, sundays, MILD_C if column == "temperature_c" else 0)
 
 
 def water_balance(rain: np.ndarray, temperature: np.ndarray, pet: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -102,8 +117,9 @@ def _describe(name: str, series: Daily, windows: dict, memories: tuple) -> Itera
 
 def _balance_features(series: dict[str, Daily]) -> Iterator[tuple[str, np.ndarray]]:
     rain = series["precipitation_mm"]
-    # Without a temperature, all falls as rain and evaporates at a temperate rate.
-    warmth = series["temperature_c"].values if "temperature_c" in series else np.full_like(rain.values, 12)
+    warmth = (
+        series["temperature_c"].values if "temperature_c" in series else np.full_like(rain.values, MILD_C)
+    )
     pet = series["pet_mm"].values if "pet_mm" in series else PET_MM_PER_DEGREE_DAY * warmth.clip(0)
     known = np.minimum.reduce([series[column].known for column in WEATHER if column in series])
     recharge, melt, snow, soil = (
@@ -140,5 +156,6 @@ def driver_features(
                 _describe(WEATHER[column], daily, {"weekend": (0, 2), "this week": (0, 7)}, (30,))
             )
         else:
-            features.update(_describe(column, _standardised(daily), LAST_DAYS | WEEKS, MEMORY_DAYS[:3]))
+            name = f"given {column}" if column in OUR_DRIVERS else column
+            features.update(_describe(name, _standardised(daily), LAST_DAYS | WEEKS, MEMORY_DAYS[:3]))
     return features
