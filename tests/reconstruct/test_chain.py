@@ -116,7 +116,7 @@ def test_unrelated_storage_gives_climatology_and_says_so(seed):
 @pytest.mark.parametrize("seed", range(3))
 def test_a_trend_counts_only_as_far_as_the_wells_share_it(seed):
     shared = reconstruct(*planted_basin(seed, decline_mm_per_month=1.5))
-    assert trend_mm_per_month(shared) == pytest.approx(-15, rel=0.2)
+    assert trend_mm_per_month(shared) == pytest.approx(-15, rel=0.15)
     assert abs(trend_mm_per_month(reconstruct(*planted_basin(seed, ice_mm_per_month=1.5)))) < 3
 
 

@@ -5,6 +5,7 @@ import numpy as np
 MEMORY_MONTHS = (3, 24)
 HARMONICS = 3
 STORAGE = ("tws", "gws")
+TREND = "_trend"
 
 
 def memory(values: np.ndarray, months: float) -> np.ndarray:
@@ -29,9 +30,9 @@ def responses(predictors: np.ndarray, names: list[str], fitted: slice) -> tuple[
             # Ice and deep aquifers put a trend in GRACE that the wells need not share, so it is a term
             # of its own, which counts only as far as the wells bear it out.
             rate = np.polyfit(years[: fitted.stop], value[: fitted.stop], 1)[0].astype(np.float32)
-            trend = terms[f"{name}_trend"] = np.outer(years, rate)
+            trend = terms[name + TREND] = np.outer(years, rate)
             value = value - trend
-            sizes[f"{name}_trend"] = _size(value[fitted])
+            sizes[name + TREND] = _size(value[fitted])
             # Recharge reaches a shallow well before GRACE's monthly mean shows all of it.
             following = np.minimum(np.arange(len(value)) + 1, len(value) - 1)
             following[fitted.stop - 1] = fitted.stop - 1

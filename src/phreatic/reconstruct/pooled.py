@@ -15,7 +15,7 @@ from scipy.sparse import csr_array
 from phreatic.evaluation.scores import mean_over_time
 from phreatic.interpolation.distance import great_circle_km
 from phreatic.reconstruct.baselines import spread
-from phreatic.reconstruct.features import HARMONICS, harmonics, responses
+from phreatic.reconstruct.features import HARMONICS, TREND, harmonics, responses
 from phreatic.reconstruct.residuals import smooth, whiten
 
 REGION_KM = 300
@@ -56,7 +56,7 @@ def fit_pooled(
     scaled = (level_m - mean_m) / spread_m
 
     products = _cross_products(response[fitted], common[fitted], scaled[fitted])
-    coefficients = _coefficients(products, np.isfinite(scaled).sum(axis=0), points, len(response_terms))
+    coefficients = _coefficients(products, np.isfinite(scaled).sum(axis=0), points, response_terms)
     slopes, cycle = np.split(coefficients, [len(response_terms)], axis=1)
     estimate = np.einsum("twp,wp->tw", response, slopes.astype(np.float32)) + common @ cycle.T
     if names:
@@ -78,13 +78,16 @@ def _cross_products(response: np.ndarray, common: np.ndarray, scaled: np.ndarray
     return np.concatenate(parts)
 
 
-def _coefficients(products: np.ndarray, readings: np.ndarray, points: np.ndarray, slopes: int) -> np.ndarray:
+def _coefficients(
+    products: np.ndarray, readings: np.ndarray, points: np.ndarray, terms: list[str]
+) -> np.ndarray:
     """Posterior means (well, term), alternating with the variances of own departures and of the noise."""
-    harmonic = np.repeat(np.arange(1, HARMONICS + 1), 2)
+    slopes, harmonic = len(terms), np.repeat(np.arange(1, HARMONICS + 1), 2)
     group = np.r_[np.zeros(slopes, dtype=int), harmonic]
     share = np.ones(slopes) / max(slopes, 1)
     regional_variance = np.r_[REGIONAL_RESPONSE * share, REGIONAL_SEASON / harmonic**3, 1e-9]
     own_variance = np.r_[OWN_RESPONSE * share, OWN_SEASON / harmonic**3, DATUM]
+    trends = [index for index, term in enumerate(terms) if term.endswith(TREND)]
     noise = np.full(len(points), 0.5)
     region = _Region(points)
     for _ in range(ROUNDS):
@@ -93,6 +96,9 @@ def _coefficients(products: np.ndarray, readings: np.ndarray, points: np.ndarray
         covariance = np.linalg.inv(normal + np.diag(1 / own_variance))
         # What each well says of the regional coefficients once its own departure is integrated out.
         evidence = covariance @ weighted / own_variance[:, None]
+        # A trend's prior has heavy tails, which damp a faint trend and let a clear one through.
+        shown = (region.fit(evidence, regional_variance)[:, trends] ** 2).mean(axis=0)
+        regional_variance[trends] = np.maximum(REGIONAL_RESPONSE * share[trends], shown)
         regional = region.fit(evidence, regional_variance)
         own = (covariance @ (weighted[..., -1:] - normal @ regional[..., None]))[..., 0]
         coefficients = regional + own
