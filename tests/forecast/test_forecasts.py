@@ -230,4 +230,16 @@ def test_a_depleting_well_is_forecast_to_go_on_falling():
 def test_only_the_baselines_that_pull_toward_the_past_are_restrained():
     models = np.array(["persistence", "climatology", "autoregression", "ridge", "trees"])
     held = restrain(np.array([0, 30, 9, -2, -1.0])[:, None], models)
-    assert held[:, 0].tolist() == [0, -0.5, -0.5, -2, -1]
+    np.testing.assert_allclose(held[:, 0], [0, -1, -1, -2, -1])
+
+
+def test_intervals_widen_when_a_well_starts_to_surprise_the_models():
+    readings, sites, weather = make_network()
+    weeks = (readings["date"] - pd.Timestamp("2019-02-04")).dt.days // 7
+    pumping_m = np.random.default_rng(0).normal(0, 1, 60)[weeks.clip(0)] * (weeks >= 0)
+    readings["level_m"] += pumping_m * readings["well_id"].eq("000")
+    run = Run(readings, sites, weather)
+    rows = run.hindcasts["blend"].query("well_id == '000' and origin > '2019-03-15'")
+
+    assert rows.eval("lower_m < observed_m < upper_m").mean() > 0.7
+    assert run.forecast.query("well_id == '000'").eval("upper_m - lower_m").min() > 1.5

@@ -12,17 +12,19 @@ EVENNESS = 0.01
 # The say that a well's own errors have, once they span a year.
 OWN_SHARE = 0.3
 MIN_ERRORS = 52
-MAX_PULL = 0.5
+# In usual changes.
+PULL_RANGE = 1.0
 
 
 def restrain(changes: np.ndarray, models: np.ndarray) -> np.ndarray:
-    """Hold climatology and the autoregression within `MAX_PULL` usual changes of the models' median.
+    """Fade climatology and the autoregression into the models' median as they stray from it.
 
     Both pull without bound toward the heads of the past, which a depleting well has left for good.
     """
     middle = np.median(changes[~np.isin(models, ["persistence", "climatology"])], axis=0)
     held, pulling = changes.copy(), np.isin(models, ["climatology", "autoregression"])
-    held[pulling] = changes[pulling].clip(middle - MAX_PULL, middle + MAX_PULL)
+    pull = changes[pulling] - middle
+    held[pulling] = middle + pull * np.exp(-0.5 * (pull / PULL_RANGE) ** 2)
     return held
 
 

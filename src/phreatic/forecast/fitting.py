@@ -64,7 +64,10 @@ def fit_model(model: Forecaster, panel: Panel, seed: int, final: bool = True) ->
         if (shap := shap_table(model, weights, panel, seed)) is not None:
             tables["shap"] = shap
         weights = model.fit(panel, panel.targets())
-        changes["latest"] = ("well", "horizon"), model.predict(weights, panel, *latest_origins(panel))
+        changes["latest"] = (
+            ("recent", "well", "horizon"),
+            model.forecast(weights, panel, latest_origins(panel)),
+        )
     return Fitted(changes, weights, tables)
 
 

@@ -46,15 +46,19 @@ class Forecaster(ABC):
         """Tables about the training, by name."""
         return {}
 
-    def hindcast(self, weights: Weights, panel: Panel, start: int, stop: int) -> np.ndarray:
-        """Changes from the origins that lead into weeks `start` to `stop` - 1; NaN at wells long unread."""
-        usable = panel.usable[start - 1 : stop - 1]
-        change = np.full((*usable.shape, len(panel.horizons)), np.nan, dtype="float32")
-        origins, wells = np.nonzero(usable)
+    def forecast(self, weights: Weights, panel: Panel, week: np.ndarray) -> np.ndarray:
+        """Changes from `week`, which broadcasts to (origin, well); NaN where a well was long unread."""
+        week = np.broadcast_to(week, (len(week), len(panel.wells)))
+        change = np.full((*week.shape, len(panel.horizons)), np.nan, dtype="float32")
+        origins, wells = np.nonzero(np.take_along_axis(panel.usable, week, axis=0))
         for first in range(0, len(wells), CHUNK):
             origin, well = origins[first : first + CHUNK], wells[first : first + CHUNK]
-            change[origin, well] = self.predict(weights, panel, origin + start - 1, well)
+            change[origin, well] = self.predict(weights, panel, week[origin, well], well)
         return change
+
+    def hindcast(self, weights: Weights, panel: Panel, start: int, stop: int) -> np.ndarray:
+        """From the origins that lead into weeks `start` to `stop` - 1."""
+        return self.forecast(weights, panel, np.arange(start - 1, stop - 1)[:, None])
 
     def validate(self, panel: Panel) -> np.ndarray:
         """Hindcast the validation weeks block by block, each from a fit on all that came before it."""

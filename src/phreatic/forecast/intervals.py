@@ -1,20 +1,23 @@
 """90% intervals, calibrated on the validation errors.
 
 An error's expected size follows the well's usual change, its recent unrest, the size of the predicted
-change, and the model's record at that well.
+change, and the model's record at that well. It widens when the latest forecasts have missed.
 """
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
+import pandas as pd
 
 from phreatic.evaluation.intervals import LEVEL, half_width
 from phreatic.forecast.forecaster import Weights, rows_of
-from phreatic.forecast.panel import Panel
+from phreatic.forecast.panel import MIN_STEP_M, Panel
 
 # A well's own error size counts as much as the network's after this many errors per week of horizon.
 PRIOR_WEEKS = 8
 # A record of this many readings has its error variance doubled, since its usual change is still a guess.
 SHORT_READINGS = 8
+# Intervals widen once the median miss of these last weeks passes this share of their half-width.
+ALARM_WEEKS = 13
+ALARM_MISS = 0.6
 
 
 def _design(panel: Panel, change: np.ndarray, at: slice | tuple) -> np.ndarray:
@@ -26,12 +29,6 @@ def _lateness(panel: Panel, at: slice | tuple) -> np.ndarray:
     """Errors grow with the root of the days from the last reading to the middle of the week forecast."""
     days_unseen = np.nan_to_num(6 - panel.record["last_day"].values[at])[..., None]
     return np.sqrt(1 + days_unseen / (7 * panel.horizons - 3))
-
-
-def _allowance(independent: float) -> float:
-    """Student's t against the normal. Wells err together and long changes overlap, so few errors are new."""
-    upper = (1 + LEVEL) / 2
-    return stdtrit(max(independent, 2), upper) / ndtri(upper)
 
 
 def _calm(panel: Panel, targets: np.ndarray) -> np.ndarray:
@@ -62,7 +59,7 @@ def calibrate(panel: Panel, change: np.ndarray, targets: np.ndarray) -> Weights:
         scores = (errors / factor)[known]
         # Heads rise faster than they fall, so the interval leans upward. A few years' bias does not last.
         lean = np.quantile(scores, [(1 - LEVEL) / 2, (1 + LEVEL) / 2]).mean() - np.median(scores)
-        width = half_width(scores - lean) * _allowance(known.any(axis=1).sum() / horizon)
+        width = half_width(scores - lean)
         slopes.append(slope)
         factors.append([*factor, untried])
         bounds.append(np.array([min(lean - width, 0), max(lean + width, 0)]) / calm[index])
@@ -74,13 +71,33 @@ def calibrate(panel: Panel, change: np.ndarray, targets: np.ndarray) -> Weights:
     }
 
 
+def _alarm(heads: dict[str, np.ndarray], panel: Panel, week: np.ndarray) -> np.ndarray:
+    """How much to widen where the forecasts that have lately come due missed by more than usual.
+
+    A drought or a new pump takes a well outside all that validation saw. Only its own errors can tell.
+    """
+    alarm = np.ones(heads["head_m"].shape)
+    read_m = np.take_along_axis(panel.head_m, week, axis=0)
+    for index, horizon in enumerate(panel.horizons):
+        head_m, lower_m, upper_m = (values[:-horizon, :, index] for values in heads.values())
+        misses = np.abs(read_m[horizon:] - head_m) / ((upper_m - lower_m) / 2).clip(MIN_STEP_M)
+        recent = pd.DataFrame(misses).rolling(ALARM_WEEKS, min_periods=2).median().to_numpy()
+        alarm[horizon:, :, index] = np.fmax(recent / ALARM_MISS, 1)
+    return alarm
+
+
 def heads_with_intervals(
-    calibration: Weights, panel: Panel, change: np.ndarray, at: slice | tuple
+    calibration: Weights, panel: Panel, change: np.ndarray, week: np.ndarray
 ) -> dict[str, np.ndarray]:
-    """`change` has all wells, then the horizons, as its last axes."""
+    """`change` is shaped (origin, well, horizon), and `week` gives each well's consecutive origins."""
+    at = week, np.arange(len(panel.wells))
     size = np.exp((_design(panel, change, at) * calibration["slopes"]).sum(axis=-1))
     size *= _lateness(panel, at) * calibration["factors"][rows_of(calibration, panel.wells)]
     size *= np.sqrt(1 + SHORT_READINGS / panel.readings[at].clip(1))[..., None]
-    lower, upper = (change + bound * size for bound in calibration["bounds"])
-    parts = {"head_m": change, "lower_m": lower, "upper_m": upper}
-    return {name: panel.to_heads_m(part, at) for name, part in parts.items()}
+
+    def heads(size: np.ndarray) -> dict[str, np.ndarray]:
+        lower, upper = (change + bound * size for bound in calibration["bounds"])
+        parts = {"head_m": change, "lower_m": lower, "upper_m": upper}
+        return {name: panel.to_heads_m(part, at) for name, part in parts.items()}
+
+    return heads(size * _alarm(heads(size), panel, week))

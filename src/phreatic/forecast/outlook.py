@@ -7,7 +7,7 @@ import pandas as pd
 
 from phreatic.forecast.blend import combine, restrain
 from phreatic.forecast.forecaster import Weights
-from phreatic.forecast.intervals import heads_with_intervals
+from phreatic.forecast.intervals import ALARM_WEEKS, heads_with_intervals
 from phreatic.forecast.panel import Panel
 from phreatic.forecast.tables import forecast_rows
 
@@ -19,10 +19,13 @@ SEASON_DAYS = 21
 MIN_YEARS = 3
 
 
-def latest_origins(panel: Panel) -> tuple[np.ndarray, np.ndarray]:
-    """The network's last week for each well, or the well's own if it has long been silent."""
+def latest_origins(panel: Panel) -> np.ndarray:
+    """Weeks shaped (origin, well) that end with the network's last, or a long silent well's own.
+
+    The earlier ones tell the intervals how the latest forecasts fared.
+    """
     silent = np.where(panel.usable[-1], 0, panel.gap[-1]).astype(int)
-    return len(panel.weeks) - 1 - silent, np.arange(len(panel.wells))
+    return (len(panel.weeks) - silent - np.arange(len(panel.horizons) + ALARM_WEEKS, 0, -1)[:, None]).clip(0)
 
 
 def usual_low_m(panel: Panel, dates: pd.Series, well: np.ndarray) -> np.ndarray:
@@ -38,10 +41,10 @@ def usual_low_m(panel: Panel, dates: pd.Series, well: np.ndarray) -> np.ndarray:
 
 
 def outlook(blend: Weights, panel: Panel, changes: np.ndarray) -> pd.DataFrame:
-    """`changes` are those of the blend's models from `latest_origins`, shaped (model, well, horizon)."""
-    week, well = latest_origins(panel)
+    """`changes` are the models' from `latest_origins`, shaped (model, origin, well, horizon)."""
+    week, well = latest_origins(panel), np.arange(len(panel.wells))
     change = combine(blend, panel.wells, restrain(changes, blend["models"]))
-    heads = heads_with_intervals(blend, panel, change, (week, well))
+    heads = heads_with_intervals(blend, panel, change, week)
     gap = panel.gap[-1].astype(int)[:, None]
     flags = {
         "last_reading": panel.weeks.to_numpy()[-1 - gap],
@@ -54,6 +57,6 @@ def outlook(blend: Weights, panel: Panel, changes: np.ndarray) -> pd.DataFrame:
             STALE_WEEKS,
             ", ".join(panel.wells[flags["stale"][:, 0]]),
         )
-    table = forecast_rows(panel, week, well, heads | flags)
+    table = forecast_rows(panel, week[-1], well, {name: values[-1] for name, values in heads.items()} | flags)
     low_m = usual_low_m(panel, table["date"], well.repeat(len(panel.horizons)))
     return table.assign(usual_low_m=low_m, below_usual=table["head_m"] < low_m)

@@ -106,12 +106,16 @@ def assess(panel: Panel, change: np.ndarray) -> tuple[Hindcast, pd.DataFrame]:
     periods, targets = panel.periods, validation_targets(panel)
     calibration = calibrate(panel, change[: len(targets)], targets)
 
+    week = np.arange(periods.validation - 1, periods.end - 1)[:, None]
+    heads = heads_with_intervals(calibration, panel, change, week)
+
     def over(start: int, stop: int) -> Hindcast:
-        origins = slice(start - 1, stop - 1)
-        heads = heads_with_intervals(
-            calibration, panel, change[start - periods.validation : stop - periods.validation], origins
+        origins, rows = (
+            slice(start - 1, stop - 1),
+            slice(start - periods.validation, stop - periods.validation),
         )
-        return Hindcast(panel, origins, heads | {"observed_m": panel.observed_m(stop)[origins]})
+        columns = {name: values[rows] for name, values in heads.items()}
+        return Hindcast(panel, origins, columns | {"observed_m": panel.observed_m(stop)[origins]})
 
     test = over(periods.test, periods.end)
     parts = {

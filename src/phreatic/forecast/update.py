@@ -17,6 +17,6 @@ def update_forecast(record: xr.Dataset, load: Callable[[str], Weights]) -> pd.Da
     blend = load("blend")
     panel = Panel(record.assign_attrs(horizon=blend["weights"].shape[1], lags=blend["lags"].item()))
     changes = [
-        make_model(name).predict(load(name), panel, *latest_origins(panel)) for name in blend["models"]
+        make_model(name).forecast(load(name), panel, latest_origins(panel)) for name in blend["models"]
     ]
     return outlook(blend, panel, np.array(changes))

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import torch
+from tqdm import tqdm
 
 from phreatic.errors import InputError
 from phreatic.forecast.features import SLOW_FEATURES
@@ -99,8 +100,8 @@ class Network(Forecaster):
         targets, validation = panel.targets(start), panel.targets(stop)
         validation[: start - 1] = np.nan
         grid, trials = search_grid(self.name, self.settings), []
-        for number, design in enumerate(grid, 1):
-            log.info("%s, settings %d of %d: %s", self.name, number, len(grid), design)
+        for design in tqdm(grid, f"Searching {self.name}", unit=" settings", delay=30, mininterval=5):
+            log.info("%s with %s", self.name, design)
             trials.append(self._train(panel, design, targets, validation))
         search = pd.DataFrame(grid).assign(
             validation_loss=[losses["validation_loss"].min() for _, losses in trials],
