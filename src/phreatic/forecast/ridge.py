@@ -54,6 +54,8 @@ class Ridge(Forecaster):
         features = Scaled(scaler, panel)
         common_penalty, well_penalty = self._penalties(scaler["names"], panel.horizons)
         known = np.isfinite(targets)
+        # Past the first week, a large change is mostly weather that no feature could foresee.
+        limit = np.where(panel.horizons == 1, MAX_TARGET, MAX_TARGET / 2)
         wells = np.flatnonzero(known.any(axis=(0, 2)))
         gram = np.empty((len(wells), *well_penalty.shape))
         moment = np.empty((*gram.shape[:-1], 1))
@@ -64,7 +66,7 @@ class Ridge(Forecaster):
             gram[row] = design.T @ design
             for horizon, lacking in enumerate(~known[week, well].T):
                 gram[row, horizon] -= design[lacking].T @ design[lacking]
-            moment[row, ..., 0] = np.nan_to_num(targets[week, well]).clip(-MAX_TARGET, MAX_TARGET).T @ design
+            moment[row, ..., 0] = np.nan_to_num(targets[week, well]).clip(-limit, limit).T @ design
         # Wells share their weather, so all of them together count as one record of mean length.
         common = np.linalg.solve(gram.mean(axis=0) + common_penalty, moment.mean(axis=0))
         gram += well_penalty
