@@ -43,7 +43,8 @@ def _read_volumes_km3(path: str, layout: dict[str, Any]) -> xr.DataArray:
     from phreatic.wells.cells import parse_numbers
     from phreatic.wells.dates import sheet_dates
     from phreatic.wells.headings import weather_headings
-    from phreatic.wells.sheets import Layout, listed, read_sheets, sheets_with
+    from phreatic.wells.layout import Layout, listed
+    from phreatic.wells.sheets import read_sheets, sheets_with
 
     sheets = read_sheets([path], weather_headings(["storage_km3"], {}), Layout("storage", **layout))
     sheet = sheets_with(list(sheets), ["date", "storage_km3"])[0]
