@@ -1,3 +1,5 @@
+import re
+import tomllib
 from pathlib import Path
 
 import yaml
@@ -6,7 +8,8 @@ from phreatic.config.inputs import study_inputs
 from phreatic.config.study import parse_study
 from phreatic.sources.provenance import provenance
 
-EXAMPLE = Path(__file__).parents[2] / "examples/yellow-river/config/config.yaml"
+ROOT = Path(__file__).parents[2]
+EXAMPLE = ROOT / "examples/yellow-river/config/config.yaml"
 
 
 def completed_example():
@@ -37,3 +40,9 @@ def test_provenance_covers_local_files_and_a_shapefiles_companions(tmp_path):
         (".shp", "ba7816bf"),
         (".prj", "ba7816bf"),
     ]
+
+
+def test_provenance_asks_only_for_packages_that_every_install_has():
+    required = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    names = {re.match(r"[\w-]+", requirement)[0] for requirement in required}
+    assert set(provenance([], {})["software"]) <= {"python", "phreatic", *names}

@@ -12,7 +12,7 @@ import netCDF4
 
 from phreatic.sources.catalogue import PENG_CITATION, PRODUCTS
 
-LIBRARIES = ("phreatic", "snakemake", "numpy", "scipy", "pandas", "xarray", "pykrige", "lightgbm", "torch")
+LIBRARIES = ("phreatic", "snakemake", "numpy", "scipy", "pandas", "xarray", "lightgbm", "torch")
 CITATIONS = {"peng": PENG_CITATION, "usgs": PRODUCTS["usgs"].citation, "demo": "synthetic, made by phreatic"}
 
 
