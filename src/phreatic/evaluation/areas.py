@@ -3,6 +3,8 @@
 import numpy as np
 import xarray as xr
 
+from phreatic.arrays import ratio
+
 
 def area_masks(region: xr.Dataset) -> dict[str, np.ndarray]:
     """The pixels of the whole region, then of each zone."""
@@ -26,5 +28,4 @@ def area_totals(field: np.ndarray, weights_km2: xr.DataArray) -> np.ndarray:
 
 def area_means(field: np.ndarray, weights_km2: xr.DataArray) -> np.ndarray:
     """The same, over the pixels that have a value."""
-    covered_km2 = area_totals(np.isfinite(field), weights_km2)
-    return area_totals(field, weights_km2) / np.where(covered_km2 > 0, covered_km2, np.nan)
+    return ratio(area_totals(field, weights_km2), area_totals(np.isfinite(field), weights_km2))

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from phreatic.arrays import mean_over_time
 from phreatic.evaluation.areas import area_means
-from phreatic.evaluation.scores import mae, mean_over_time, nse, rmse
+from phreatic.evaluation.scores import mae, nse, rmse
 from phreatic.evaluation.significance import ALPHA, clark_west, diebold_mariano, discoveries
 
 PROTOCOL = "paper: last 20% of the months, against the interpolated field"

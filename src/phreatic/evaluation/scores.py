@@ -2,14 +2,7 @@
 
 import numpy as np
 
-
-def mean_over_time(values: np.ndarray) -> np.ndarray:
-    """Mean of the finite values along the first axis; NaN, without a warning, where there are none."""
-    return _ratio(np.nansum(values, axis=0), np.isfinite(values).sum(axis=0))
-
-
-def _ratio(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
-    return numerator / np.where(denominator > 0, denominator, np.nan)
+from phreatic.arrays import mean_over_time, ratio
 
 
 def rmse(estimate: np.ndarray, observed: np.ndarray) -> np.ndarray:
@@ -23,7 +16,7 @@ def mae(estimate: np.ndarray, observed: np.ndarray) -> np.ndarray:
 def skill(estimate: np.ndarray, observed: np.ndarray, baseline: np.ndarray) -> np.ndarray:
     """1 - MSE / the baseline's MSE, over the times that all three have."""
     observed = np.where(np.isfinite(estimate + baseline), observed, np.nan)
-    return 1 - _ratio(rmse(estimate, observed), rmse(baseline, observed)) ** 2
+    return 1 - ratio(rmse(estimate, observed), rmse(baseline, observed)) ** 2
 
 
 def nse(estimate: np.ndarray, observed: np.ndarray) -> np.ndarray:

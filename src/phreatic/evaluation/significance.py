@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import stdtr
 
-from phreatic.evaluation.scores import mean_over_time
+from phreatic.arrays import mean_over_time
 
 ALPHA = 0.05
 MIN_MONTHS = 4

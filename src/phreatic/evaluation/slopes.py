@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import softmax, stdtr, stdtrit
 
+from phreatic.arrays import rows_by_gaps
 from phreatic.evaluation.intervals import LEVEL
-from phreatic.interpolation.gaps import rows_by_gaps
 
 MIN_MONTHS = 24
 # Noise is red (AR(1), with one of these e-folding times) plus white (with one of these variance shares).

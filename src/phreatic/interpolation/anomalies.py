@@ -6,7 +6,7 @@ while its neighbours are already low, and the map would jump.
 
 import numpy as np
 
-from phreatic.evaluation.scores import mean_over_time
+from phreatic.arrays import mean_over_time
 from phreatic.interpolation.distance import nearest
 
 NEIGHBOURS = 10

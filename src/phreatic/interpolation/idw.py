@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.sparse import csr_array
 
+from phreatic.arrays import rows_by_gaps
 from phreatic.interpolation.distance import nearest
-from phreatic.interpolation.gaps import rows_by_gaps
 
 POWER = 2
 NEIGHBOURS = 10

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.linalg import cho_solve, cholesky, inv, solve_triangular
 
+from phreatic.arrays import rows_by_gaps
 from phreatic.interpolation.distance import great_circle_km, nearest, unit_vectors
-from phreatic.interpolation.gaps import rows_by_gaps
 from phreatic.interpolation.variogram import Variogram
 
 MAX_WELLS = 1500  # with more, each tile of targets uses only the wells around it

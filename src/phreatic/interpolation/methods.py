@@ -1,18 +1,15 @@
 """From values at wells to any other points, by either method."""
 
-import logging
-
 import numpy as np
 from scipy.sparse import csr_array
 
+from phreatic.arrays import ratio
 from phreatic.interpolation.idw import inverse_distance
 from phreatic.interpolation.kriging import ordinary_kriging
 from phreatic.interpolation.variogram import Variogram, fit_variogram
 
 MIN_WELLS = 3
 SPOT_DECIMALS = 4  # of a degree: about 10 m
-
-log = logging.getLogger(__name__)
 
 
 def interpolate(
@@ -40,7 +37,6 @@ def interpolate(
         estimate[enough] = inverse_distance(values[enough], points, targets)
     elif enough.any():
         variogram, size = (variogram, np.ones(1)) if variogram else fit_variogram(values[enough], points)
-        log.debug("%s", variogram)
         estimate[enough], unit = ordinary_kriging(values[enough], points, targets, variogram, with_variance)
         if variance is not None and unit is not None:
             variance[enough] = unit * size[:, None]
@@ -54,5 +50,4 @@ def merge_spots(values: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.
     if first.size == len(points):
         return values, points
     members = csr_array((np.ones(spot.size), (np.arange(spot.size), spot)))
-    count = np.isfinite(values) @ members
-    return np.nan_to_num(values) @ members / np.where(count > 0, count, np.nan), points[first]
+    return ratio(np.nan_to_num(values) @ members, np.isfinite(values) @ members), points[first]

@@ -5,7 +5,8 @@ import logging
 import numpy as np
 import pandas as pd
 
-from phreatic.evaluation.scores import mean_over_time, nse, skill
+from phreatic.arrays import mean_over_time
+from phreatic.evaluation.scores import nse, skill
 from phreatic.interpolation.distance import nearest
 from phreatic.interpolation.fields import mappable_anomalies
 from phreatic.interpolation.methods import interpolate

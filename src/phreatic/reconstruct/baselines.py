@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from phreatic.evaluation.scores import mean_over_time
+from phreatic.arrays import mean_over_time
 
 
 def climatology(level_m: np.ndarray) -> np.ndarray:

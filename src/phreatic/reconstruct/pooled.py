@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from phreatic.evaluation.scores import mean_over_time
+from phreatic.arrays import mean_over_time
 from phreatic.interpolation.distance import great_circle_km
 from phreatic.reconstruct.baselines import spread
 from phreatic.reconstruct.features import HARMONICS, TREND, harmonics, responses

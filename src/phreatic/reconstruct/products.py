@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from phreatic.arrays import mean_over_time
 from phreatic.evaluation.areas import area_masks, area_means, area_weights_km2
-from phreatic.evaluation.scores import mean_over_time
 from phreatic.reconstruct.comparison import WELL_READ, whole_years_before
 from phreatic.reconstruct.selection import is_climatology
 from phreatic.reconstruct.validation import AT_WELLS, IN_PIXELS, UNSEEN

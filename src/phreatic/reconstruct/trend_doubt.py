@@ -3,7 +3,7 @@
 import numpy as np
 import xarray as xr
 
-from phreatic.evaluation.scores import mean_over_time
+from phreatic.arrays import mean_over_time
 from phreatic.evaluation.slopes import least_squares_slopes
 from phreatic.reconstruct.baselines import climatology
 from phreatic.reconstruct.validation import IN_PIXELS

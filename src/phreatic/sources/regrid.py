@@ -3,6 +3,8 @@
 import numpy as np
 import xarray as xr
 
+from phreatic.arrays import ratio
+
 KM_PER_DEGREE = 111.195
 
 # A product's coast is rougher than the real one; a pixel this near its land takes the nearest value.
@@ -59,7 +61,7 @@ def _weighted_mean(
 
     known = np.isfinite(field.values)
     weight = weighted_sum((known[:1] if (known == known[0]).all() else known).astype(np.float32))
-    values = weighted_sum(np.where(known, field.values, 0)) / np.where(weight > 0, weight, np.nan)
+    values = ratio(weighted_sum(np.where(known, field.values, 0)), weight)
     coords = {"time": field.time.values, "lat": grid.lat.variable, "lon": grid.lon.variable}
     return xr.DataArray(np.ascontiguousarray(values, np.float32), coords, attrs=field.attrs)
 

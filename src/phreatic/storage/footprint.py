@@ -3,6 +3,7 @@
 import numpy as np
 import xarray as xr
 
+from phreatic.arrays import ratio
 from phreatic.sources.regrid import cell_size, regrid, smooth
 
 
@@ -26,7 +27,7 @@ def at_footprint(field: xr.DataArray, grace: xr.Dataset, grid: xr.Dataset, radiu
     _, mascon = np.unique(grace.mascon.values.ravel(), return_inverse=True)
     for month in cells.values.reshape(len(cells), -1):
         total = np.bincount(mascon, weight * np.isfinite(month))
-        means = np.bincount(mascon, weight * np.nan_to_num(month)) / np.where(total > 0, total, np.nan)
+        means = ratio(np.bincount(mascon, weight * np.nan_to_num(month)), total)
         month[:] = np.where(weight > 0, means[mascon], np.nan)
     return grace_on_grid(cells, grid)
 

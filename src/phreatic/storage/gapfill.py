@@ -1,8 +1,8 @@
 """Estimates for the months that a record lacks. Series are (month, ...) arrays on a full calendar."""
 
-from collections.abc import Iterator
-
 import numpy as np
+
+from phreatic.arrays import rows_by_gaps
 
 # The residual from trend and seasons: its memory, and the share of it that is one month's noise.
 MEMORY_MONTHS = 12
@@ -42,15 +42,10 @@ def fill_gaps(
     return filled.reshape(series.shape)
 
 
-def _patterns(series: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+def _patterns(series: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
     """The observed months and the pixels of each pattern of gaps; such pixels share their weights."""
-    known = np.isfinite(series)
-    packed = np.ascontiguousarray(np.packbits(known, axis=0).T)
-    _, pattern = np.unique(packed.view(f"V{packed.shape[1]}").ravel(), return_inverse=True)
-    for index in range(pattern.max() + 1):
-        pixels = np.flatnonzero(pattern == index)
-        if known[:, pixels[0]].any():
-            yield np.flatnonzero(known[:, pixels[0]]), pixels
+    groups = rows_by_gaps(np.isfinite(series).T)
+    return [(np.flatnonzero(known), pixels) for pixels, known in groups if known.any()]
 
 
 def _gaps(seen: np.ndarray, longest: int | None) -> np.ndarray:

@@ -1,0 +1,21 @@
+"""Arithmetic on arrays with gaps, which NaN marks."""
+
+import numpy as np
+
+
+def ratio(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
+    """NaN, without a warning, where the denominator is not positive."""
+    return numerator / np.where(denominator > 0, denominator, np.nan)
+
+
+def mean_over_time(values: np.ndarray) -> np.ndarray:
+    """Mean of the finite values along the first axis; NaN where there are none."""
+    return ratio(np.nansum(values, axis=0), np.isfinite(values).sum(axis=0))
+
+
+def rows_by_gaps(known: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Each distinct row of the mask `known`, after the indices of the rows that equal it."""
+    groups: dict[bytes, list[int]] = {}
+    for row, mask in enumerate(known):
+        groups.setdefault(mask.tobytes(), []).append(row)
+    return [(np.array(rows), known[rows[0]]) for rows in groups.values()]
