@@ -8,11 +8,11 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Bbox
 
+from phreatic.longitudes import contiguous
 from phreatic.report import style
 from phreatic.report.fonts import cover_scripts
 from phreatic.report.maps import map_panels
 from phreatic.report.names import label
-from phreatic.report.outlines import contiguous
 
 MAX_NAMED_WELLS = 45
 WELL_MARKERS = {

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 from matplotlib.ticker import MaxNLocator
 
+from phreatic.longitudes import around
 from phreatic.report.names import label
 from phreatic.report.outlines import Outlines
 from phreatic.report.style import PAGE_IN, panels
@@ -22,7 +23,7 @@ SKILL_SCALE: dict[str, Any] = {"cmap": "PuOr", "vmin": -1, "vmax": 1}
 
 
 def _longitude(lon: float, _: float) -> str:
-    lon = round((lon + 180) % 360 - 180, 6)
+    lon = round(float(around(lon, 0)), 6)
     return f"{abs(lon):g}°{'' if lon % 180 == 0 else 'EW'[int(lon < 0)]}"
 
 

@@ -8,6 +8,8 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
+from phreatic.longitudes import around
+
 # Finer than a figure or a screen can show.
 TOLERANCE_OF_EXTENT = 1 / 2000
 
@@ -26,14 +28,7 @@ class Outlines:
 
     def near(self, lon: ArrayLike) -> np.ndarray:
         """The same longitudes as the region spells them, which runs past 180 across the date line."""
-        middle = self.bounds[::2].mean()
-        return (np.asarray(lon) - middle + 180) % 360 - 180 + middle
-
-
-def contiguous(lon: ArrayLike) -> np.ndarray:
-    """Longitudes of wells that have no region, running past 180 if they lie across the date line."""
-    lon = np.asarray(lon)
-    return lon % 360 if np.ptp(lon % 360) < np.ptp(lon) - 1e-6 else lon
+        return around(lon, self.bounds[::2].mean())
 
 
 def _rings(shapes: list[shapely.Geometry], tolerance: float) -> np.ndarray:

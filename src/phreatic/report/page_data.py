@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from phreatic.longitudes import contiguous
 from phreatic.report.names import area_label
-from phreatic.report.outlines import Outlines, contiguous
+from phreatic.report.outlines import Outlines
 from phreatic.report.packing import pack
 from phreatic.report.results import Forecast, Reconstruction, Storage
 from phreatic.report.scales import colour_limit

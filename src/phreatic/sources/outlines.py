@@ -9,6 +9,7 @@ import pyproj.exceptions
 import shapely
 
 from phreatic.errors import InputError
+from phreatic.longitudes import around, contiguous
 
 logger = logging.getLogger(__name__)
 
@@ -30,7 +31,8 @@ def read_shapes(
         centre = (west + east) / 2 - 360 * (west >= 180)
     else:
         parts = _read_in_degrees(str(outline), crs).geometry.to_numpy()
-        centre = _narrowest_centre(shapely.get_coordinates(parts)[:, 0])
+        lon = contiguous(shapely.get_coordinates(parts)[:, 0])
+        centre = (lon.min() + lon.max()) / 2
     names, shapes = ["region"], [_one_polygon(parts, centre, str(outline))]
     if zones:
         features = _read_in_degrees(zones, crs)
@@ -65,18 +67,8 @@ def _read_in_degrees(path: str, crs: str | None) -> gpd.GeoDataFrame:
     return features
 
 
-def _around(lon: np.ndarray, centre: float) -> np.ndarray:
-    return lon - 360 * np.round((lon - centre) / 360)
-
-
-def _narrowest_centre(lon: np.ndarray) -> float:
-    """The middle of the longitudes, taken on -180..180 or on 0..360, whichever keeps them closer together."""
-    narrowest = min((_around(lon, 0), _around(lon, 180)), key=lambda turned: np.ptp(turned).round(6))
-    return (narrowest.min() + narrowest.max()) / 2
-
-
 def _one_polygon(parts: np.ndarray, centre: float, place: str) -> shapely.Geometry:
-    parts = shapely.transform(parts, lambda xy: np.column_stack([_around(xy[:, 0], centre), xy[:, 1]]))
+    parts = shapely.transform(parts, lambda xy: np.column_stack([around(xy[:, 0], centre), xy[:, 1]]))
     if not shapely.is_valid(parts).all():
         logger.info("%s is not a valid polygon and was repaired.", place)
     parts = shapely.get_parts(shapely.make_valid(parts, method="structure", keep_collapsed=False))

@@ -5,6 +5,7 @@ from typing import Self
 import numpy as np
 
 from phreatic.errors import InputError
+from phreatic.longitudes import around
 from phreatic.sources.raster import NO_DATA_BELOW, Box, Raster
 from phreatic.sources.regrid import cell_size
 
@@ -13,7 +14,7 @@ CELLS_AT_ONCE = 5_000_000
 
 def box_around(points: np.ndarray) -> Box:
     """With a degree to spare, which takes in the neighbours of the coarsest cells."""
-    lon = points[:, 0] - 360 * np.round((points[:, 0] - points[0, 0]) / 360)
+    lon = around(points[:, 0], points[0, 0])
     return Box(lon.min() - 1, points[:, 1].min() - 1, lon.max() + 1, points[:, 1].max() + 1)
 
 
@@ -30,7 +31,7 @@ class NearestCells:
 
     @classmethod
     def in_degrees(cls, lon: np.ndarray, lat: np.ndarray, points: np.ndarray) -> Self:
-        return cls(lon, lat, points[:, 0] - 360 * np.round((points[:, 0] - lon.mean()) / 360), points[:, 1])
+        return cls(lon, lat, around(points[:, 0], lon.mean()), points[:, 1])
 
     def sample(self, field: np.ndarray) -> np.ndarray:
         """From (time, y, x) to (time, point)."""
@@ -67,7 +68,7 @@ def sample_geotiff(path: str, points: np.ndarray) -> tuple[np.ndarray, str, bool
     with file:
         x, y = np.array(rasterio.warp.transform("EPSG:4326", file.crs or "EPSG:4326", *points.T))
         if not file.crs or file.crs.is_geographic:
-            x -= 360 * np.round((x - (file.bounds.left + file.bounds.right) / 2) / 360)
+            x = around(x, (file.bounds.left + file.bounds.right) / 2)
         columns, rows, _ = np.reshape(~file.transform, (3, 3)) @ [x, y, np.ones_like(x)]
         row_axis, column_axis = _cells_around(rows, file.height), _cells_around(columns, file.width)
         cells = NearestCells(column_axis + 0.5, row_axis + 0.5, columns, rows)

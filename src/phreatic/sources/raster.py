@@ -9,6 +9,7 @@ import numpy as np
 import xarray as xr
 
 from phreatic.errors import InputError
+from phreatic.longitudes import around
 from phreatic.sources.regrid import KM_PER_DEGREE, cell_size
 
 AXES = {
@@ -74,7 +75,7 @@ class Raster:
         if np.abs(lat).max() > 90.001 or np.abs(lon).max() > 360.001:
             raise InputError(f"{path} is not on a grid of longitude and latitude. Reproject it to EPSG:4326.")
         self.extent = f"longitudes {lon.min():g} to {lon.max():g}, latitudes {lat.min():g} to {lat.max():g}"
-        lon = lon - 360 * np.round((lon - (box.west + box.east) / 2) / 360)
+        lon = around(lon, (box.west + box.east) / 2)
         self.lat, self._rows = _within(lat, box.south, box.north)
         self.lon, self._columns = _within(lon, box.west, box.east)
 

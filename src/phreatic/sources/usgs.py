@@ -9,6 +9,7 @@ from dataretrieval import waterdata
 from dataretrieval.exceptions import DataRetrievalError
 
 from phreatic.errors import InputError
+from phreatic.longitudes import around
 
 logger = logging.getLogger(__name__)
 
@@ -26,7 +27,7 @@ def download_wells(
     if not readings.empty:
         readings = readings[readings.parameter_code == DEPTH_TO_WATER]
         sites = _sites(readings.monitoring_location_id.unique().tolist())
-        lon = sites.lon + 360 * (sites.lon < outline.bounds[0])
+        lon = around(sites.lon, outline.centroid.x)
         sites = sites[shapely.intersects_xy(outline, lon, sites.lat)]
         readings = readings[readings.monitoring_location_id.isin(sites.well_id)]
     if readings.empty:
