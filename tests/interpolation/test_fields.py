@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 import xarray as xr
 
+from phreatic.evaluation.interpolation import cross_validate, hidden_well_estimates
+from phreatic.evaluation.splits import spatial_folds
 from phreatic.interpolation.fields import interpolate_fit, log_coverage
-from phreatic.interpolation.validation import cross_validate, hidden_well_estimates, spatial_folds
 
 METHODS = ["kriging", "idw"]
 

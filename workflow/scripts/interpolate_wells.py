@@ -1,8 +1,8 @@
 import xarray as xr
 
+from phreatic.evaluation.interpolation import cross_validate
 from phreatic.files.netcdf import read_netcdf
 from phreatic.interpolation.fields import interpolate_fit, log_coverage, well_points
-from phreatic.interpolation.validation import cross_validate
 
 from job import Job
 

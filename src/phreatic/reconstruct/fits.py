@@ -12,10 +12,10 @@ import xarray as xr
 from scipy.ndimage import binary_dilation
 
 from phreatic.errors import InputError
+from phreatic.evaluation.splits import spatial_folds
 from phreatic.interpolation.distance import nearest
 from phreatic.interpolation.fields import well_points
 from phreatic.interpolation.methods import MIN_WELLS, merge_spots
-from phreatic.interpolation.validation import spatial_folds
 from phreatic.reconstruct.pixels import centres, holds_well, on_grid
 from phreatic.reconstruct.predictors import months_of
 

@@ -1,4 +1,4 @@
-"""How well each method estimates wells that it has not seen."""
+"""How well each interpolation estimates wells that it has not seen."""
 
 import logging
 
@@ -7,7 +7,7 @@ import pandas as pd
 
 from phreatic.arrays import mean_over_time
 from phreatic.evaluation.scores import nse, skill
-from phreatic.interpolation.distance import nearest
+from phreatic.evaluation.splits import spatial_folds
 from phreatic.interpolation.fields import mappable_anomalies
 from phreatic.interpolation.methods import interpolate
 
@@ -16,13 +16,6 @@ BLOCKS = 50
 BASELINE = "regional_mean"
 
 log = logging.getLogger(__name__)
-
-
-def spatial_folds(points: np.ndarray, folds: int, blocks: int, seed: int) -> np.ndarray:
-    """Each well's fold. Whole blocks of neighbours go together, so that no twin gives a well away."""
-    spots = np.unique(points, axis=0)
-    centres = np.random.default_rng(seed).permutation(spots)[:blocks]
-    return nearest(points, centres, 1)[1][:, 0] % folds
 
 
 def hidden_well_estimates(
