@@ -20,7 +20,9 @@ def wander(rng, shape, persistence):
     return lfilter([1], [1, -persistence], steps, axis=0)
 
 
-def planted_basin(seed=0, wells=30, gain_m_per_mm=0.01, decline_mm_per_month=0.0, ice_mm_per_month=0.0, west=10):
+def planted_basin(
+    seed=0, wells=30, gain_m_per_mm=0.01, decline_mm_per_month=0.0, ice_mm_per_month=0.0, west=10
+):
     """Region, drivers and monthly levels. Melting ice shows in storage and not in the wells."""
     rng = np.random.default_rng(seed)
     grid = {"lat": 45.125 + 0.25 * np.arange(10), "lon": west + 0.125 + 0.25 * np.arange(12)}
@@ -48,10 +50,22 @@ def planted_basin(seed=0, wells=30, gain_m_per_mm=0.01, decline_mm_per_month=0.0
     return region, drivers, monthly
 
 
-def prepare(region, drivers, monthly, training=TRAINING, retrieval=RETRIEVAL, max_distance_km=150):
-    predictors = build_predictors(drivers, ["tws", "season"], training)
+def prepare(
+    region,
+    drivers,
+    monthly,
+    training=TRAINING,
+    retrieval=RETRIEVAL,
+    max_distance_km=150,
+    names=("tws", "season"),
+):
+    predictors = build_predictors(drivers, names, training)
     fits = plan_fits(locate_wells(monthly, region, training), region, predictors, max_distance_km, seed=0)
-    return {"predictors": predictors, "fits": fits, "months": months_to_estimate(predictors, training, retrieval)}
+    return {
+        "predictors": predictors,
+        "fits": fits,
+        "months": months_to_estimate(predictors, training, retrieval),
+    }
 
 
 def reconstruct(region, drivers, monthly, method="idw", **settings):

@@ -54,3 +54,24 @@ def test_pixels_far_from_wells_are_masked_unless_asked_for():
     )
     assert not near.sel(lon=slice(11.7, None)).any()
     np.testing.assert_array_equal(every, region["inside"])
+
+
+def test_a_gap_in_a_driver_shifts_no_month_and_is_never_estimated():
+    region, drivers, monthly = planted_basin()
+    gappy = drivers.assign(gws=drivers["gws"].where(~drivers.time.dt.year.isin([2010, 2011])))
+    predictors = prepare(region, gappy, monthly, names=["gws"], retrieval=("2003-01", "2009-12"))[
+        "predictors"
+    ]
+    value = predictors["value"].sel(predictor="gws")
+    known = gappy["gws"].dropna("time")
+    np.testing.assert_allclose(value.sel(time=known.time), known, rtol=1e-6)
+    assert value.notnull().all()
+    with pytest.raises(InputError, match=r"gws \(2002-04 to 2009-12, 2012-01 to 2022-12\)"):
+        prepare(region, gappy, monthly, names=["gws"])
+
+
+def test_a_short_record_gets_one_year_of_spin_up():
+    drivers = planted_basin()[1]
+    drivers["gws"] = drivers["gws"].where(drivers.time.dt.year >= 2014)
+    value = build_predictors(drivers, ["gws"], ("2018-01", "2022-12"))["value"]
+    np.testing.assert_array_equal(value.sel(time=slice("2013")), value.sel(time="2014"))

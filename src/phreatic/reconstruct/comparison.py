@@ -11,6 +11,7 @@ import xarray as xr
 
 from phreatic.evaluation import scores
 from phreatic.reconstruct.baselines import climatology
+from phreatic.reconstruct.predictors import month_numbers
 
 # A month stands for the region when this share of its wells was read.
 WELL_READ = 0.3
@@ -41,7 +42,7 @@ def compare(
 
 def years_from(fitted: pd.DatetimeIndex, time: pd.DatetimeIndex) -> np.ndarray:
     """How many years each of `time` lies after the `fitted` months, or before them (negative)."""
-    month, span = (np.asarray(12 * index.year + index.month) for index in (time, fitted))
+    month, span = month_numbers(time), month_numbers(fitted)
     return (month - month.clip(span.min(), span.max())) / 12
 
 

@@ -17,10 +17,14 @@ def months_of(period: tuple[str, str]) -> pd.DatetimeIndex:
     return pd.date_range(*period, freq="MS", name="time")
 
 
-def build_predictors(drivers: xr.Dataset, names: list[str], training: tuple[str, str]) -> xr.Dataset:
-    """`value` (time, lat, lon, predictor) from a year before GRACE until a named driver ends.
+def month_numbers(time: pd.DatetimeIndex) -> np.ndarray:
+    return np.asarray(12 * time.year + time.month)
 
-    Months before a driver's record only warm up the models' memories, and are never estimated.
+
+def build_predictors(drivers: xr.Dataset, names: list[str], training: tuple[str, str]) -> xr.Dataset:
+    """`value` (time, lat, lon, predictor) from a year before the drivers begin until one of them ends.
+
+    Months that a driver lacks only warm up the models' memories, and are never estimated.
     `storage` is for the regression baseline: GWS where it spans the predictors' months, otherwise TWS.
     """
     fields = [name for name in dict.fromkeys(names) if name != "season"]
@@ -32,27 +36,26 @@ def build_predictors(drivers: xr.Dataset, names: list[str], training: tuple[str,
     records = {name: _record(drivers[name]) for name in fields}
     _require_cover(records, training, "training")
     shared = reduce(pd.Index.intersection, records.values())
-    start = _record(drivers["tws"])[0] - pd.DateOffset(months=SPIN_UP_MONTHS)
-    time = pd.date_range(min(start, shared[0] - pd.DateOffset(months=SPIN_UP_MONTHS)), shared[-1], freq="MS")
-    value = xr.Dataset({name: _spun_up(drivers[name], time) for name in fields})
+    # The trend of storage is taken from all of its record, and from no more made-up years than needed.
+    start = records.get("tws", shared)[0] - pd.DateOffset(months=SPIN_UP_MONTHS)
+    time = pd.date_range(start, shared[-1], freq="MS")
+    value = xr.Dataset({name: _padded(drivers[name], time) for name in fields})
     if "season" in names:
         angle = 2 * np.pi * value.time.dt.month / 12
         value = value.assign(dict(zip(SEASON, (np.sin(angle), np.cos(angle)), strict=True)))
     stacked = value.to_dataarray("predictor").transpose("time", "lat", "lon", "predictor").astype("float32")
-    spans = {f"{name}_record": f"{m[0]:%Y-%m}/{m[-1]:%Y-%m}" for name, m in records.items()}
+    spans = {f"{name}_record": _spans(record) for name, record in records.items()}
     stacked.attrs = spans | {"units": "1", "long_name": "predictors, each in its own unit"}
     storage = "gws" if shared.isin(_record(drivers["gws"])).all() else "tws"
-    return xr.Dataset({"value": stacked, "storage": _spun_up(drivers[storage], time)})
+    return xr.Dataset({"value": stacked, "storage": _padded(drivers[storage], time)})
 
 
-def _spun_up(field: xr.DataArray, time: pd.DatetimeIndex) -> xr.DataArray:
-    """`field` on `time`, with its first year repeated before its record and its last year after."""
+def _padded(field: xr.DataArray, time: pd.DatetimeIndex) -> xr.DataArray:
+    """`field` on `time`. A month that it lacks repeats that calendar month of the nearest year."""
     record = _record(field)
-    step = np.asarray(12 * (time.year - record[0].year) + time.month - record[0].month)
-    step = np.where(
-        step < 0, step % 12, np.where(step < len(record), step, len(record) - 12 + (step - len(record)) % 12)
-    )
-    return field.sel(time=record[step]).assign_coords(time=time.values)
+    apart = np.abs(month_numbers(time)[:, None] - month_numbers(record))
+    source = np.where(apart % 12, np.inf, apart).argmin(axis=1)
+    return field.sel(time=record[source]).assign_coords(time=time.values)
 
 
 def months_to_estimate(
@@ -60,8 +63,8 @@ def months_to_estimate(
 ) -> xr.Dataset:
     """The months of both periods, which the predictors must cover."""
     records = {
-        key.removesuffix("_record"): months_of(span.split("/"))
-        for key, span in predictors["value"].attrs.items()
+        key.removesuffix("_record"): _months_in(spans)
+        for key, spans in predictors["value"].attrs.items()
         if key.endswith("_record")
     }
     _require_cover(records, retrieval, "retrieval")
@@ -90,9 +93,19 @@ def _record(field: xr.DataArray) -> pd.DatetimeIndex:
     return pd.DatetimeIndex(field.time[field.notnull().any(["lat", "lon"])])
 
 
+def _spans(months: pd.DatetimeIndex) -> str:
+    """The unbroken runs of `months`: "2002-04 to 2009-12, 2013-01 to 2022-12"."""
+    runs = np.split(np.arange(len(months)), np.flatnonzero(np.diff(month_numbers(months)) > 1) + 1)
+    return ", ".join(f"{months[run[0]]:%Y-%m} to {months[run[-1]]:%Y-%m}" for run in runs if len(run))
+
+
+def _months_in(spans: str) -> pd.DatetimeIndex:
+    return reduce(pd.Index.union, (pd.date_range(*run.split(" to "), freq="MS") for run in spans.split(", ")))
+
+
 def _require_cover(records: dict[str, pd.DatetimeIndex], period: tuple[str, str], key: str) -> None:
     short = [
-        f"{name} ({months[0]:%Y-%m} to {months[-1]:%Y-%m})" if len(months) else f"{name} (no month)"
+        f"{name} ({_spans(months) or 'no month'})"
         for name, months in records.items()
         if not months_of(period).isin(months).all()
     ]
