@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
-from planted import planted_basin, prepare
+from planted import RETRIEVAL, TRAINING, planted_basin, prepare
 
+from phreatic.config.reconstruct import Reconstruct
 from phreatic.errors import InputError
 from phreatic.reconstruct.predictors import build_predictors
 
@@ -75,3 +76,10 @@ def test_a_short_record_gets_one_year_of_spin_up():
     drivers["gws"] = drivers["gws"].where(drivers.time.dt.year >= 2014)
     value = build_predictors(drivers, ["gws"], ("2018-01", "2022-12"))["value"]
     np.testing.assert_array_equal(value.sel(time=slice("2013")), value.sel(time="2014"))
+
+
+def test_names_count_once_and_season_is_not_enough():
+    periods = {"training": TRAINING, "retrieval": RETRIEVAL}
+    assert Reconstruct(**periods, interpolation=["idw", "idw"]).interpolation == ["idw"]
+    with pytest.raises(ValueError, match="season alone"):
+        Reconstruct(**periods, predictors=["season", "season"])

@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, PositiveFloat
+from pydantic import AfterValidator, BeforeValidator, PositiveFloat, field_validator
 
 from phreatic.config.base import OneOrMore, Section
 from phreatic.config.network import NETWORKS, Network
@@ -52,6 +52,18 @@ class Reconstruct(Section):
     network: Network = Network()
     """Size and training of the per-pixel networks."""
 
+    @field_validator("predictors", "interpolation", "models")
+    @classmethod
+    def _once_each(cls, names: list[str]) -> list[str]:
+        return list(dict.fromkeys(names))
+
+    @field_validator("predictors")
+    @classmethod
+    def _more_than_season(cls, names: list[str]) -> list[str]:
+        if names == ["season"]:
+            raise ValueError("season alone is climatology, which is always fitted; add tws or gws")
+        return names
+
     @property
     def networks(self) -> list[str]:
-        return [model for model in dict.fromkeys(self.models) if model in NETWORKS]
+        return [model for model in self.models if model in NETWORKS]

@@ -27,7 +27,7 @@ def build_predictors(drivers: xr.Dataset, names: list[str], training: tuple[str,
     Months that a driver lacks only warm up the models' memories, and are never estimated.
     `storage` is for the regression baseline: GWS where it spans the predictors' months, otherwise TWS.
     """
-    fields = [name for name in dict.fromkeys(names) if name != "season"]
+    fields = [name for name in names if name != "season"]
     if absent := [name for name in fields if name not in drivers]:
         raise InputError(
             f"The land model's files hold no {' or '.join(absent)}. "
