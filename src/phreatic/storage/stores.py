@@ -46,8 +46,8 @@ def _read_volumes_km3(path: str, layout: dict[str, Any]) -> xr.DataArray:
     from phreatic.wells.layout import Layout, listed
     from phreatic.wells.sheets import read_sheets, sheets_with
 
-    sheets = read_sheets([path], weather_headings(["storage_km3"], {}), Layout("storage", **layout))
-    sheet = sheets_with(list(sheets), ["date", "storage_km3"])[0]
+    sheets = read_sheets(path, weather_headings(["storage_km3"], {}), Layout("storage", **layout))
+    sheet = sheets_with(sheets, ["date", "storage_km3"])[0]
     dates, (volumes, unreadable) = sheet_dates(sheet), parse_numbers(sheet["storage_km3"], sheet)
     bad = unreadable | (np.isfinite(volumes) & np.isnat(dates.values))
     if bad.any() or np.isnan(volumes).all():

@@ -58,7 +58,7 @@ def read_wells(
 
     def tables() -> Iterator[pd.DataFrame]:  # one file's text is in memory at a time
         for path in levels:
-            for sheet, cells in _level_sheets(list(read_sheets([path], names, layout)), known):
+            for sheet, cells in _level_sheets(read_sheets(path, names, layout), known):
                 if not sites:
                     positions.append(sheet_sites(_with_coordinates(sheet), crs, elevation_unit))
                 table, aside = parse_readings(sheet, cells, measure, unit, where)

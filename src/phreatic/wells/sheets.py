@@ -1,47 +1,37 @@
 """A user's text files and workbooks as tables of text."""
 
 import csv
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.csv
 from python_calamine import CalamineError, CalamineWorkbook
 
 from phreatic.errors import InputError
 from phreatic.wells.delimited import read_delimited
-from phreatic.wells.layout import (
-    HEADER_WITHIN_ROWS,
-    Layout,
-    Names,
-    Sheet,
-    find_header,
-    make_sheet,
-)
+from phreatic.wells.layout import HEADER_WITHIN_ROWS, Layout, Names, Sheet, find_header, make_sheet
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 MAX_TEXT_MB, MAX_WORKBOOK_MB = 1000, 50
 
 
-def read_sheets(paths: Sequence[str | Path], names: Names, layout: Layout) -> Iterator[Sheet]:
-    """One sheet per text file, and one per worksheet that has any of the `names`."""
-    for path in map(Path, paths):
-        is_workbook = path.suffix.lower() in WORKBOOKS
-        limit_mb = MAX_WORKBOOK_MB if is_workbook else MAX_TEXT_MB
-        try:
-            if path.stat().st_size > limit_mb * 1e6:
-                raise InputError(f"{path} is over the limit of {limit_mb} MB. Export fewer wells or years.")
-            yield from (
-                _worksheets(path, names, layout) if is_workbook else [read_delimited(path, names, layout)]
-            )
-        except (OSError, CalamineError, csv.Error, UnicodeError, pa.ArrowInvalid) as error:
-            remedy = (
-                f"Save it as CSV UTF-8, or set {layout.section}.encoding (such as cp1252, gb18030 or utf-16)."
-            )
-            remedy = "Export it again." if is_workbook else remedy
-            raise InputError(f"{path} cannot be read as a table: {str(error).strip()}. {remedy}") from None
+def read_sheets(path: str | Path, names: Names, layout: Layout) -> list[Sheet]:
+    """A text file's one sheet, or each of a workbook's that is not empty."""
+    path = Path(path)
+    is_workbook = path.suffix.lower() in WORKBOOKS
+    limit_mb = MAX_WORKBOOK_MB if is_workbook else MAX_TEXT_MB
+    try:
+        if path.stat().st_size > limit_mb * 1e6:
+            raise InputError(f"{path} is over the limit of {limit_mb} MB. Export fewer wells or years.")
+        return _worksheets(path, names, layout) if is_workbook else [read_delimited(path, names, layout)]
+    except (OSError, CalamineError, csv.Error, UnicodeError, pa.ArrowInvalid) as error:
+        resave = (
+            f"Save it as CSV UTF-8, or set {layout.section}.encoding (such as cp1252, gb18030 or utf-16)."
+        )
+        remedy = "Export it again." if is_workbook else resave
+        raise InputError(f"{path} cannot be read as a table: {str(error).strip()}. {remedy}") from None
 
 
 def sheet_from_rows(rows: list[list[Any]], place: str, name: str, names: Names, layout: Layout) -> Sheet:

@@ -31,7 +31,7 @@ def site_sheets(
         if path.suffix.lower() in _GIS:
             sheets, crs = _read_points(path, names, layout)
         else:
-            sheets, crs = list(read_sheets([path], names, layout)), None
+            sheets, crs = read_sheets(path, names, layout), None
         yield from ((sheet, crs) for sheet in sheets_with(sheets, ["well_id", "lon", "lat"]))
 
 

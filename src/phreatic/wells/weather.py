@@ -43,9 +43,7 @@ def read_weather(
     variables = list(dict.fromkeys([*_VARIABLES, *predictors]))
     columns = as_lists(columns)
     names = weather_headings(variables, columns)
-    sheets = [
-        sheet for path in paths for sheet in sheets_with(list(read_sheets([path], names, layout)), ["date"])
-    ]
+    sheets = [sheet for path in paths for sheet in sheets_with(read_sheets(path, names, layout), ["date"])]
     headers = [sheet.header for sheet in sheets]
     require_headings(headers, columns, "weather.columns")
     require_headings(headers, {name: names[name] for name in predictors}, "weather.predictors")
