@@ -8,8 +8,8 @@ import numpy as np
 import xarray as xr
 
 from phreatic.errors import InputError
-from phreatic.sources.months import days_in, label_months
-from phreatic.sources.raster import Box, Raster, footprint_box, join_in_time, require_cover
+from phreatic.sources.months import days_in, join_in_time, label_months
+from phreatic.sources.raster import Box, Raster, footprint_box, require_cover
 
 SOIL_LAYERS = {
     "Noah": ["SoilMoi0_10cm_inst", "SoilMoi10_40cm_inst", "SoilMoi40_100cm_inst", "SoilMoi100_200cm_inst"],

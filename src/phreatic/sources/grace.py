@@ -6,8 +6,8 @@ import numpy as np
 import xarray as xr
 
 from phreatic.errors import InputError
-from phreatic.sources.months import label_months, solution_months
-from phreatic.sources.raster import Raster, footprint_box, join_in_time, require_cover
+from phreatic.sources.months import join_in_time, label_months, solution_months
+from phreatic.sources.raster import Raster, footprint_box, require_cover
 
 # Fields without time. CSR and Tellus hand theirs out as files of their own.
 CONSTANTS = {"land_mask": "land", "lo_val": "land", "mascon_id": "mascon", "scale_factor": "gain"}

@@ -1,6 +1,7 @@
-"""From a product's time stamps to one step a month."""
+"""From a product's files and their time stamps to one series, a step a month."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +28,34 @@ def solution_months(stamps: np.ndarray) -> np.ndarray:
                 months[solution] = neighbour
                 break
     return months
+
+
+def join_in_time(parts: Sequence[xr.Dataset], paths: Sequence[str]) -> xr.Dataset:
+    """One product's files as a series in time order, with each step's `file`. Empty steps are dropped."""
+    first = parts[0]
+    for part, path in zip(parts, paths, strict=True):
+        same_grid = all(
+            part[axis].size == first[axis].size
+            and np.allclose(part[axis].values, first[axis].values, atol=1e-3)
+            for axis in ("lat", "lon")
+        )
+        if not same_grid or set(part) != set(first):
+            raise InputError(
+                f"{paths[0]} and {path} differ in their {'variables' if same_grid else 'grid'}. "
+                "Keep one product, cut in one way, in a folder."
+            )
+    stamps = np.concatenate([part.time.values for part in parts])
+    files = np.repeat(np.array(paths, object), [part.sizes["time"] for part in parts])
+    has_data = np.concatenate([np.isfinite(part[next(iter(first))].values).any((1, 2)) for part in parts])
+    if not has_data.any():
+        raise InputError(f"{paths[0]} has no values near the region. Check that the region lies on land.")
+    order = np.flatnonzero(has_data)[stamps[has_data].argsort(kind="stable")]
+    fields = {
+        name: (first[name].dims, np.concatenate([part[name].values for part in parts])[order])
+        for name in first
+    }
+    coords = {"time": stamps[order], "file": ("time", files[order]), "lat": first.lat, "lon": first.lon}
+    return xr.Dataset(fields, coords)
 
 
 def label_months(series: xr.Dataset, months: np.ndarray | None = None) -> xr.Dataset:

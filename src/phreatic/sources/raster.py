@@ -1,6 +1,5 @@
 """A window of a netCDF file on a longitude-latitude grid, whatever the order and range of its axes."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -168,33 +167,6 @@ def _within(axis: np.ndarray, low: float, high: float) -> tuple[np.ndarray, np.n
 def _runs(places: np.ndarray) -> list[slice]:
     places = np.sort(places)
     return [slice(run[0], run[-1] + 1) for run in np.split(places, np.flatnonzero(np.diff(places) > 1) + 1)]
-
-
-def join_in_time(parts: Sequence[xr.Dataset], paths: Sequence[str]) -> xr.Dataset:
-    """One product's files as a series in time order, with each step's `file`. Empty steps are dropped."""
-    first = parts[0]
-    for part, path in zip(parts, paths, strict=True):
-        same_grid = all(
-            part[axis].size == first[axis].size
-            and np.allclose(part[axis].values, first[axis].values, atol=1e-3)
-            for axis in ("lat", "lon")
-        )
-        if not same_grid or set(part) != set(first):
-            raise InputError(
-                f"{paths[0]} and {path} differ in their {'variables' if same_grid else 'grid'}. "
-                "Keep one product, cut in one way, in a folder."
-            )
-    stamps = np.concatenate([part.time.values for part in parts])
-    files = np.repeat(np.array(paths, object), [part.sizes["time"] for part in parts])
-    has_data = np.concatenate([np.isfinite(part[next(iter(first))].values).any((1, 2)) for part in parts])
-    if not has_data.any():
-        raise InputError(f"{paths[0]} has no values near the region. Check that the region lies on land.")
-    order = np.flatnonzero(has_data)[stamps[has_data].argsort(kind="stable")]
-    fields = {
-        name: (tuple(AXES), np.concatenate([part[name].values for part in parts])[order]) for name in first
-    }
-    coords = {"time": stamps[order], "file": ("time", files[order]), "lat": first.lat, "lon": first.lon}
-    return xr.Dataset(fields, coords)
 
 
 def require_cover(product: xr.Dataset, grid: xr.Dataset, path: str) -> None:

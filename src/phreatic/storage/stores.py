@@ -8,8 +8,8 @@ import pandas as pd
 import xarray as xr
 
 from phreatic.errors import InputError
-from phreatic.sources.months import label_months
-from phreatic.sources.raster import Raster, footprint_box, join_in_time
+from phreatic.sources.months import join_in_time, label_months
+from phreatic.sources.raster import Raster, footprint_box
 from phreatic.sources.regrid import COAST_DEGREES, cell_size, regrid
 
 MM_KM2_PER_KM3 = 1e6

@@ -3,10 +3,12 @@
 import numpy as np
 import pandas as pd
 
+from phreatic.errors import InputError
 from phreatic.wells import causal, hindsight
 from phreatic.wells.decisions import decide, log_decisions, stack
+from phreatic.wells.layout import listed
 from phreatic.wells.records import Records
-from phreatic.wells.sites import choose_aquifer
+from phreatic.wells.sites import places
 
 
 def screen_for_maps(
@@ -21,7 +23,7 @@ def screen_for_maps(
     `readings` are sorted by well and date. The `training` months are judged apart from those before and
     after, so that no test reading changes what a model learns.
     """
-    chosen = choose_aquifer(sites, aquifer)
+    chosen = _choose_aquifer(sites, aquifer)
     others = sites[~chosen]
     counts = readings["well_id"].value_counts()[others["well_id"]].to_numpy()
     decisions = [
@@ -61,6 +63,26 @@ def screen_for_forecasts(
     )
     log_decisions(decisions)
     return readings[~held & ~flat], decisions
+
+
+def _choose_aquifer(sites: pd.DataFrame, aquifer: str | None) -> np.ndarray:
+    """Which wells to map. Wells of different aquifers are never mapped together."""
+    names = sites["aquifer"].astype("str")
+    firsts = sites[names.notna() & ~names.str.casefold().duplicated()]
+    if aquifer is None and len(firsts) > 1:
+        raise InputError(
+            f"{places(firsts)}: the wells are in several aquifers ({listed(firsts['aquifer'], 20)}), "
+            "which cannot share a map. Choose one with wells.aquifer."
+        )
+    if aquifer is None:
+        return np.ones(len(sites), bool)
+    chosen = (names.str.casefold() == aquifer.casefold()).to_numpy()
+    if not chosen.any():
+        found = listed(firsts["aquifer"], 20) or "none; name its column in wells.columns"
+        raise InputError(
+            f"wells.aquifer: no well with readings is in {aquifer!r}. {sites['file'].iloc[0]} has: {found}."
+        )
+    return chosen
 
 
 def _with_hindsight(

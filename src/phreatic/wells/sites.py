@@ -111,26 +111,6 @@ def check_positions(sites: pd.DataFrame, region: Bounds | None) -> pd.DataFrame:
     )
 
 
-def choose_aquifer(sites: pd.DataFrame, aquifer: str | None) -> np.ndarray:
-    """Which wells to map. Wells of different aquifers are never mapped together."""
-    names = sites["aquifer"].astype("str")
-    firsts = sites[names.notna() & ~names.str.casefold().duplicated()]
-    if aquifer is None and len(firsts) > 1:
-        raise InputError(
-            f"{places(firsts)}: the wells are in several aquifers ({listed(firsts['aquifer'], 20)}), "
-            "which cannot share a map. Choose one with wells.aquifer."
-        )
-    if aquifer is None:
-        return np.ones(len(sites), bool)
-    chosen = (names.str.casefold() == aquifer.casefold()).to_numpy()
-    if not chosen.any():
-        found = listed(firsts["aquifer"], 20) or "none; name its column in wells.columns"
-        raise InputError(
-            f"wells.aquifer: no well with readings is in {aquifer!r}. {sites['file'].iloc[0]} has: {found}."
-        )
-    return chosen
-
-
 def layer_bounds(geojson: str | Path) -> Bounds:
     import shapely  # not needed without a region
 
