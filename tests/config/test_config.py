@@ -28,6 +28,11 @@ def test_keys_and_choices_in_any_case_but_names_as_typed():
     assert (study.wells.levels, study.wells.columns) == (["A.csv"], {"well_id": ["Head"]})
 
 
+def test_a_choice_listed_twice_counts_once():
+    study = parse(STORAGE.replace("csr", "[jpl, csr, JPL]"))
+    assert study.grace.source == ["jpl", "csr"]
+
+
 REFUSED = {
     "unknown key forcast; did you mean forecast?": WELLS + "forcast: {}",
     "reconstruct.network: unknown key epoch; did you mean epochs?": "reconstruct: {network: {epoch: 1}}",

@@ -107,7 +107,7 @@ if study.weather and not study.weather.is_table:
             files=(
                 study.land.files[study.land.source[0]]
                 if study.weather.source == "land"
-                else study.weather.path or ["results/downloads/era5_land.json"]
+                else study.weather.files
             ),
         output:
             "results/work/weather.parquet",

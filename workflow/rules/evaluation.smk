@@ -30,10 +30,7 @@ if study.region and study.grace and study.land:
 
 
 if study.reconstruct:
-    CHOICES = {
-        "interpolation": list(dict.fromkeys(study.reconstruct.interpolation)),
-        "model": list(dict.fromkeys(study.reconstruct.models)),
-    }
+    CHOICES = {"interpolation": study.reconstruct.interpolation, "model": study.reconstruct.models}
 
     rule estimate_level_trends:
         """Trends of the reconstruction and of each model, beside those of storage."""

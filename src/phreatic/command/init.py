@@ -4,6 +4,7 @@ import shlex
 from pathlib import Path
 
 from phreatic.command.bundle import ROOT
+from phreatic.config.file import CONFIG_FILE
 from phreatic.errors import InputError
 
 # It names no path, so the study can be moved and the package reinstalled.
@@ -19,19 +20,19 @@ rule study:
         rules.all.input,
     default_target: True
 """
-_CONFIG = "config/config.yaml"
 
 
 def init_study(folder: Path, demo: bool) -> None:
     """Write the files that `folder` lacks. Those that it has stay as they are."""
     files = {
-        _CONFIG: (ROOT / _CONFIG if demo else Path(__file__).with_name("init.yaml")).read_bytes(),
+        CONFIG_FILE: (ROOT / CONFIG_FILE if demo else Path(__file__).with_name("init.yaml")).read_bytes(),
         "Snakefile": _SNAKEFILE.encode(),
     }
     for pattern in ("config/papers/*.yaml", "profiles/*/*.yaml"):
         files |= {str(file.relative_to(ROOT)): file.read_bytes() for file in sorted(ROOT.glob(pattern))}
+    config = folder / CONFIG_FILE
     try:
-        if demo and (folder / _CONFIG).exists() and (folder / _CONFIG).read_bytes() != files[_CONFIG]:
+        if demo and config.exists() and config.read_bytes() != files[CONFIG_FILE]:
             raise InputError(f"{folder} already holds a study. Give the demo a folder of its own.")
         for name, content in files.items():
             _write_new(folder / name, content)
@@ -41,7 +42,7 @@ def init_study(folder: Path, demo: bool) -> None:
         raise InputError(f"Cannot write {error.filename}: {error.strerror}. Choose another folder.") from None
     print(f"\nNext:\n  cd {shlex.quote(str(folder))}")
     if not demo:
-        print(f"  put your files in data/ and edit {_CONFIG}\n  phreatic check")
+        print(f"  put your files in data/ and edit {CONFIG_FILE}\n  phreatic check")
     print("  snakemake --cores 8 --resources gpu=1")
 
 

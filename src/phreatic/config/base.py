@@ -6,10 +6,23 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    field_validator,
+    model_validator,
+)
 
 DEMO_FOLDER = "results/demo"
 IS_INPUT = "names an input file"
+
+
+def manifest_path(source: str) -> str:
+    """The file that lists a download's files in the cache."""
+    return f"results/downloads/{source}.json"
 
 
 def parts(annotation: Any) -> Iterator[Any]:
@@ -71,8 +84,30 @@ def as_list(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
 
+def _once_each(values: list[Any]) -> list[Any]:
+    return list(dict.fromkeys(values))
+
+
+def _month(value: Any) -> str:
+    # YAML turns an unquoted 2015.10 into the number 2015.1, which cannot be told from January.
+    found = not isinstance(value, float) and re.fullmatch(
+        r"(\d{4})[-/.](\d\d?)([-/.]\d\d?)?", str(value).strip()
+    )
+    if not found or not 1 <= int(found[2]) <= 12:
+        raise ValueError(f"{value} is not a month; write it as YYYY-MM")
+    return f"{found[1]}-{int(found[2]):02d}"
+
+
+def _in_order(period: tuple[str, str]) -> tuple[str, str]:
+    if period[0] > period[1]:
+        raise ValueError(f"{period[0]} is after {period[1]}; give the first month, then the last")
+    return period
+
+
+Month = Annotated[str, BeforeValidator(_month)]
+Period = Annotated[tuple[Month, Month], AfterValidator(_in_order)]
 T = TypeVar("T")
-OneOrMore = Annotated[list[T], BeforeValidator(as_list), Field(min_length=1)]
+OneOrMore = Annotated[list[T], BeforeValidator(as_list), Field(min_length=1), AfterValidator(_once_each)]
 InputPath = Annotated[str, Field(min_length=1), IS_INPUT]
 """Loading a study checks that it exists. In a list, a folder or a pattern stands for its files."""
 

@@ -14,6 +14,5 @@ def study_inputs(study: Study) -> list[tuple[str, str, str]]:
     if wells := study.wells:
         groups += [("wells", wells.source, wells.sites), ("wells", wells.source, wells.levels)]
     if weather := study.weather:
-        files = ["results/downloads/era5_land.json"] if weather.source == "era5_land" else weather.path
-        groups.append(("weather", weather.source, files))
+        groups.append(("weather", weather.source, weather.files))
     return [(role, source, path) for role, source, paths in groups for path in paths or [] if path]

@@ -5,8 +5,15 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from phreatic.config.base import DEMO_FOLDER, InputPath, OneOrMore, Section, TableLayout
-from phreatic.config.reconstruct import Period
+from phreatic.config.base import (
+    DEMO_FOLDER,
+    InputPath,
+    OneOrMore,
+    Period,
+    Section,
+    TableLayout,
+    manifest_path,
+)
 
 
 def _public_url(url: str) -> str:
@@ -61,7 +68,6 @@ class Product(Section):
 
     @model_validator(mode="after")
     def _path_matches_source(self) -> Self:
-        self.source = list(dict.fromkeys(self.source))
         if "file" in self.source and not self.path:
             raise ValueError("source: file needs a path")
         if self.path and "file" not in self.source:
@@ -69,14 +75,10 @@ class Product(Section):
         return self
 
     @property
-    def downloads(self) -> list[str]:
-        return [source for source in self.source if source not in ("file", "demo")]
-
-    @property
     def files(self) -> dict[str, list[str]]:
         """Each source's netCDF files or, for a download, the manifest that lists them."""
         local = {"file": self.path or [], "demo": [f"{DEMO_FOLDER}/{self.demo_file}"]}
-        return {source: local.get(source, [f"results/downloads/{source}.json"]) for source in self.source}
+        return {source: local.get(source, [manifest_path(source)]) for source in self.source}
 
 
 class Grace(Product):

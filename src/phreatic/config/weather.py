@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from phreatic.config.base import DEMO_FOLDER, InputPath, OneOrMore, TableLayout, as_list
+from phreatic.config.base import DEMO_FOLDER, InputPath, OneOrMore, TableLayout, as_list, manifest_path
 
 Column = Literal[
     "well_id", "date", "time", "year", "month", "day", "precipitation_mm", "temperature_c", "pet_mm"
@@ -40,6 +40,11 @@ class Weather(TableLayout):
         if taken := set(self.predictors) & {"well", "well_id", "start", "date", "available"}:
             raise ValueError(f"a predictor cannot be called {taken.pop()}; rename its column")
         return self
+
+    @property
+    def files(self) -> list[str]:
+        """The weather's own files or, for a download, the manifest that lists them."""
+        return [manifest_path(self.source)] if self.source == "era5_land" else self.path or []
 
     @property
     def is_table(self) -> bool:

@@ -50,10 +50,8 @@ def join_in_time(parts: Sequence[xr.Dataset], paths: Sequence[str]) -> xr.Datase
     if not has_data.any():
         raise InputError(f"{paths[0]} has no values near the region. Check that the region lies on land.")
     order = np.flatnonzero(has_data)[stamps[has_data].argsort(kind="stable")]
-    fields = {
-        name: (first[name].dims, np.concatenate([part[name].values for part in parts])[order])
-        for name in first
-    }
+    dims = ("time", "lat", "lon")
+    fields = {name: (dims, np.concatenate([part[name].values for part in parts])[order]) for name in first}
     coords = {"time": stamps[order], "file": ("time", files[order]), "lat": first.lat, "lon": first.lon}
     return xr.Dataset(fields, coords)
 

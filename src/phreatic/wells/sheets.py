@@ -27,10 +27,8 @@ def read_sheets(path: str | Path, names: Names, layout: Layout) -> list[Sheet]:
             raise InputError(f"{path} is over the limit of {limit_mb} MB. Export fewer wells or years.")
         return _worksheets(path, names, layout) if is_workbook else [read_delimited(path, names, layout)]
     except (OSError, CalamineError, csv.Error, UnicodeError, pa.ArrowInvalid) as error:
-        resave = (
-            f"Save it as CSV UTF-8, or set {layout.section}.encoding (such as cp1252, gb18030 or utf-16)."
-        )
-        remedy = "Export it again." if is_workbook else resave
+        save = f"Save it as CSV UTF-8, or set {layout.section}.encoding (such as cp1252, gb18030 or utf-16)."
+        remedy = "Export it again." if is_workbook else save
         raise InputError(f"{path} cannot be read as a table: {str(error).strip()}. {remedy}") from None
 
 
