@@ -6,6 +6,8 @@ MEMORY_MONTHS = (3, 24)
 HARMONICS = 3
 STORAGE = ("tws", "gws")
 TREND = "_trend"
+# A flood in a desert can be thousands of times the training years' spread, which no slope foresees.
+FARTHEST_SIZES = 15
 
 
 def memory(values: np.ndarray, months: float) -> np.ndarray:
@@ -42,7 +44,11 @@ def responses(predictors: np.ndarray, names: list[str], fitted: slice) -> tuple[
     sizes = {name: _size(value[fitted]) for name, value in terms.items()} | sizes
     scaled = np.empty((*predictors.shape[:2], len(terms)), dtype=np.float32)
     for index, (name, value) in enumerate(terms.items()):
-        scaled[..., index] = (value - value[fitted].mean(axis=0)) / sizes[name]
+        term = (value - value[fitted].mean(axis=0)) / sizes[name]
+        if not name.startswith(STORAGE):
+            bound = np.maximum(np.abs(term[fitted]).max(axis=0), FARTHEST_SIZES)
+            term = term.clip(-bound, bound)
+        scaled[..., index] = term
     return scaled, list(terms)
 
 
