@@ -19,6 +19,9 @@ from phreatic.reconstruct.validation import by_test
 
 # The surrounding wells' say in a pixel that holds wells, counted in wells.
 SURROUNDINGS = 0.3
+# A well that hardly moves counts as this share of the median amplitude, or its logarithm would
+# flatten the pixels around it.
+LEAST_AMPLITUDE = 0.1
 ANOMALY = {"units": "m", "long_name": "groundwater level anomaly"}
 
 
@@ -89,7 +92,9 @@ class WellModel:
         anomaly_m = xr.DataArray(
             (estimate_m - fitted_m.mean(axis=0)).astype(np.float32), [self.time, weights.well]
         )
-        return _Estimate(anomaly_m, wells, np.maximum(fitted_m.std(axis=0), 1e-3), weights)
+        amplitude_m = fitted_m.std(axis=0)
+        least_m = max(LEAST_AMPLITUDE * np.median(amplitude_m), 1e-3)
+        return _Estimate(anomaly_m, wells, np.maximum(amplitude_m, least_m), weights)
 
 
 def reconstruct_from_wells(
