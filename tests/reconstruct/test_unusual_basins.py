@@ -1,6 +1,7 @@
 """Networks and climates unlike the usual: sparse, growing, dry or dead."""
 
 import numpy as np
+import pytest
 import xarray as xr
 from planted import TIME, planted_basin, reconstruct
 
@@ -24,3 +25,16 @@ def test_a_stuck_well_does_not_flatten_the_pixels_around_it():
     stuck = reconstruct(region, drivers, monthly)["levels"]
     kept = stuck["level_anomaly"].std("time") / without["level_anomaly"].std("time")
     assert kept.quantile(0.1) > 0.3
+
+
+@pytest.mark.parametrize("early_wells", [0, 1])
+def test_distance_in_time_counts_from_the_network_not_from_the_period(early_wells):
+    region, drivers, monthly = planted_basin()
+    year, early = monthly.time.dt.year, xr.DataArray(np.arange(30) < early_wells, dims="well")
+    monthly = monthly.where((year >= 2018) | (year == 2008) | early)
+    periods = {"training": ("2012-01", "2022-12"), "retrieval": ("2003-01", "2011-12")}
+    levels = reconstruct(region, drivers, monthly, **periods)["levels"]
+    assert set(levels.time.dt.year[levels["validated"]].values) == {2008, *range(2016, 2023)}
+    width_m = (levels["level_anomaly_upper"] - levels["level_anomaly_lower"]).mean(["lat", "lon"])
+    assert (width_m.sel(time=slice("2017")).diff("time") < 0).all()
+    assert levels["extrapolated"].sel(time=slice("2012", "2017")).any()

@@ -10,6 +10,7 @@ from phreatic.evaluation.intervals import LEVEL
 from phreatic.interpolation.methods import interpolate
 from phreatic.reconstruct import uncertainty
 from phreatic.reconstruct.comparison import score_wells, years_from
+from phreatic.reconstruct.fits import network_months
 from phreatic.reconstruct.pixels import at_wells, centres, on_grid, well_pixels
 from phreatic.reconstruct.selection import members, select
 from phreatic.reconstruct.trend_doubt import regional_errors, slope_doubt
@@ -68,8 +69,8 @@ def _with_intervals(
 ) -> xr.Dataset:
     """The anomalies with their 90% half widths, the slope's own uncertainty and a map of skill."""
     model, mapped = uncertainty.calibrate(errors), grid_m.notnull().any("time")
-    time, read = grid_m.indexes["time"], fits["level_m"].notnull().any("well").values
-    years = years_from(fits.indexes["time"][read], time)
+    time, read = grid_m.indexes["time"], fits["level_m"].notnull().values
+    years = years_from(fits.indexes["time"][network_months(read)], time)
     well_size_m, size_m, distance_km = uncertainty.error_sizes(fits["level_m"].values, fits, centres(mapped))
 
     shared, gain_error = regional_errors(errors)

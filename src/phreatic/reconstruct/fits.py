@@ -27,6 +27,7 @@ MIN_MONTHS = 24
 MIN_MONTHS_LEFT = 18
 MIN_READINGS = 3  # monthly values of one well: fewer give a datum and little else
 MIN_HIDDEN_READINGS = 20
+NETWORK_SHARE = 0.25  # of the fullest month's wells: with fewer, the network has not begun or has ended
 USED = "used"
 
 log = logging.getLogger(__name__)
@@ -90,6 +91,13 @@ def fold_readings(fits: xr.Dataset, fold: int) -> xr.DataArray:
     )
 
 
+def network_months(read: np.ndarray) -> slice:
+    """From the first to the last month of `read` (time, well) in which more than a few wells were."""
+    count = read.sum(axis=1)
+    first, last = np.flatnonzero(count >= NETWORK_SHARE * count.max())[[0, -1]]
+    return slice(first, last + 1)
+
+
 def _usable(wells: xr.Dataset) -> xr.Dataset:
     counts = wells["status"].to_series().value_counts()
     summary = "; ".join(f"{count} {status}" for status, count in counts.items())
@@ -117,7 +125,7 @@ def _hidden_months(read: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np
             f"Give a training period with {MIN_MONTHS} months of readings."
         )
     # A few early wells must not be all that validation is judged on: start where the network does.
-    start = np.argmax(read.sum(axis=1) >= 0.25 * read.sum(axis=1).max())
+    start = network_months(read).start
     count = round(HIDDEN_SHARE * (last - start + 1))
     end = min(start + count, last + 1 - MIN_MONTHS_LEFT)
     earliest = month < end

@@ -82,10 +82,10 @@ def measured(predictors: xr.Dataset) -> xr.DataArray:
     return predictors["value"].drop_sel(predictor=SEASON, errors="ignore")
 
 
-def outside_training_range(predictors: xr.Dataset, months: xr.Dataset) -> xr.DataArray:
-    """Where (time, lat, lon) any predictor lies beyond all of that pixel's training months."""
-    value = measured(predictors).sel(time=months.time)
-    trained = value.isel(time=months["in_training"].values)
+def outside_training_range(predictors: xr.Dataset, fitted: xr.DataArray) -> xr.DataArray:
+    """Where (time, lat, lon) any predictor lies beyond that pixel's values in all `fitted` (time) months."""
+    value = measured(predictors).sel(time=fitted.time)
+    trained = value.isel(time=fitted.values)
     return ((value < trained.min("time")) | (value > trained.max("time"))).any("predictor")
 
 

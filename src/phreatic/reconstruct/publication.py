@@ -33,7 +33,8 @@ def publish(
     by_year = pd.concat(skill_by_year(comparison, selected) for comparison in comparisons)
 
     validated = products.validated_months(answer["years"].values, by_year)
-    levels = products.levels_dataset(answer, outside_training_range(predictors, months), validated)
+    extrapolated = outside_training_range(predictors, answer["years"] == 0)
+    levels = products.levels_dataset(answer, extrapolated, validated)
     interpolation, model = selected.split("/")
     levels.attrs = {
         "title": "Reconstructed groundwater levels",

@@ -57,7 +57,6 @@ def compare_retrieval(answer: xr.Dataset, level_m: xr.DataArray, fits: xr.Datase
     known = time.isin(fits.time.values)
     scored = time.isin(answer.time.values) & ~known & level_m.notnull().any("well").values
     comparison = compare(answer["candidate_m"], level_m, known, scored)
+    answer = answer[["well_half_width_m", "half_width_m", "years"]].sel(time=time[scored])
     widths_m = np.stack([answer["well_half_width_m"].values, at_wells(answer["half_width_m"], fits)])
-    return comparison.assign(
-        half_width_m=(("test", "time", "well"), widths_m[:, scored[time.isin(answer.time.values)]])
-    )
+    return comparison.assign(half_width_m=(("test", "time", "well"), widths_m), years=answer["years"])
