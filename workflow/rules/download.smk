@@ -1,4 +1,3 @@
-from phreatic.config.inputs import study_inputs
 from phreatic.errors import InputError
 from phreatic.sources.credentials import require_credentials
 
@@ -97,59 +96,3 @@ if study.weather and study.weather.source == "era5_land":
             code=fingerprint("download_era5"),
         script:
             "../scripts/download_era5.py"
-
-
-if study.weather and not study.weather.is_table:
-
-    rule sample_weather:
-        input:
-            sites="results/wells/sites.csv",
-            files=(
-                study.land.files[study.land.source[0]]
-                if study.weather.source == "land"
-                else study.weather.files
-            ),
-        output:
-            "results/work/weather.parquet",
-        log:
-            "results/logs/sample_weather.log",
-        benchmark:
-            "results/benchmarks/sample_weather.tsv"
-        conda:
-            ENVIRONMENT
-        threads: min(CPUS, 4) if study.weather.source == "land" else 1
-        resources:
-            mem_mb=2000,
-            runtime=30,
-        params:
-            source=study.weather.source,
-            lag_days=study.weather.lag_days,
-            synthetic=study.synthetic,
-            code=fingerprint("sample_weather"),
-        script:
-            "../scripts/sample_weather.py"
-
-
-TARGETS["report"].append("results/provenance.json")
-
-
-rule record_provenance:
-    input:
-        [path for _, _, path in study_inputs(study)],
-    output:
-        "results/provenance.json",
-    log:
-        "results/logs/record_provenance.log",
-    benchmark:
-        "results/benchmarks/record_provenance.tsv"
-    conda:
-        ENVIRONMENT
-    resources:
-        mem_mb=500,
-        runtime=10,
-    params:
-        inputs=study_inputs(study),
-        config=study.model_dump(mode="json"),
-        code=fingerprint("record_provenance"),
-    script:
-        "../scripts/record_provenance.py"

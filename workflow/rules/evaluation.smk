@@ -1,4 +1,4 @@
-if study.region and study.grace and study.land:
+if study.grace:
     # The `storage` target trains nothing, so level trends join these in a rule of their own.
     STORAGE_TRENDS = "storage_trends" if study.reconstruct else "trends"
 

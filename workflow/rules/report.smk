@@ -1,3 +1,5 @@
+from phreatic.config.inputs import study_inputs
+
 # Each name gives a PNG, which `snakemake --report` shows with the caption in workflow/report/, and a PDF.
 png = lambda name, category: report(
     f"results/figures/{name}.png", f"../report/{name}.rst", category, labels={"figure": name}
@@ -7,13 +9,11 @@ figures = lambda category, *names: {
 }
 files_if = lambda condition, **files: files if condition else {}
 
-HAS_STORAGE = study.region and study.grace and study.land
-
 
 report: "../report/workflow.rst"
 
 
-if HAS_STORAGE:
+if study.grace:
 
     rule draw_storage:
         input:
@@ -186,59 +186,80 @@ FORECAST_RESULTS = dict(
     forecast_scores="results/forecast/scores.csv",
 )
 
-if HAS_STORAGE or study.wells:
 
-    rule write_page:
-        input:
-            **files_if(HAS_STORAGE, **STORAGE_RESULTS),
-            **files_if(study.reconstruct, **RECONSTRUCTION_RESULTS),
-            **files_if(study.forecast, **FORECAST_RESULTS),
-            **files_if(
-                study.wells, wells_sites="results/wells/sites.csv", wells_quality="results/wells/quality.csv"
-            ),
-            provenance="results/provenance.json",
-        output:
-            "results/report.html",
-        log:
-            "results/logs/write_page.log",
-        benchmark:
-            "results/benchmarks/write_page.tsv"
-        conda:
-            ENVIRONMENT
-        resources:
-            mem_mb=lambda wildcards, input: int(1000 + 5 * input.size_mb),
-            runtime=10,
-        params:
-            synthetic=study.synthetic,
-            code=fingerprint("write_page"),
-        script:
-            "../scripts/write_page.py"
+rule record_provenance:
+    input:
+        [path for _, _, path in study_inputs(study)],
+    output:
+        "results/provenance.json",
+    log:
+        "results/logs/record_provenance.log",
+    benchmark:
+        "results/benchmarks/record_provenance.tsv"
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=500,
+        runtime=10,
+    params:
+        inputs=study_inputs(study),
+        config=study.model_dump(mode="json"),
+        code=fingerprint("record_provenance"),
+    script:
+        "../scripts/record_provenance.py"
 
-    rule export_gis:
-        input:
-            **files_if(HAS_STORAGE, trends="results/trends.nc"),
-            **files_if(study.wells, sites="results/wells/sites.csv"),
-            **files_if(
-                study.reconstruct, levels="results/levels.nc", reconstruction="results/wells/scores.csv"
-            ),
-            **files_if(study.forecast, forecast="results/forecast/well_scores.csv"),
-        output:
-            **files_if(HAS_STORAGE, tws="results/gis/tws_trend.tif", gws="results/gis/gws_trend.tif"),
-            **files_if(study.wells, wells="results/gis/wells.gpkg"),
-            **files_if(study.reconstruct, level="results/gis/level_trend.tif", skill="results/gis/skill.tif"),
-        log:
-            "results/logs/export_gis.log",
-        benchmark:
-            "results/benchmarks/export_gis.tsv"
-        conda:
-            ENVIRONMENT
-        resources:
-            mem_mb=1000,
-            runtime=10,
-        params:
-            synthetic=study.synthetic,
-            code=fingerprint("export_gis"),
-        script:
-            "../scripts/export_gis.py"
 
-    TARGETS["report"] += rules.write_page.output + rules.export_gis.output
+rule write_page:
+    input:
+        **files_if(study.grace, **STORAGE_RESULTS),
+        **files_if(study.reconstruct, **RECONSTRUCTION_RESULTS),
+        **files_if(study.forecast, **FORECAST_RESULTS),
+        **files_if(
+            study.wells, wells_sites="results/wells/sites.csv", wells_quality="results/wells/quality.csv"
+        ),
+        provenance="results/provenance.json",
+    output:
+        "results/report.html",
+    log:
+        "results/logs/write_page.log",
+    benchmark:
+        "results/benchmarks/write_page.tsv"
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=lambda wildcards, input: int(1000 + 5 * input.size_mb),
+        runtime=10,
+    params:
+        synthetic=study.synthetic,
+        code=fingerprint("write_page"),
+    script:
+        "../scripts/write_page.py"
+
+
+rule export_gis:
+    input:
+        **files_if(study.grace, trends="results/trends.nc"),
+        **files_if(study.wells, sites="results/wells/sites.csv"),
+        **files_if(study.reconstruct, levels="results/levels.nc", reconstruction="results/wells/scores.csv"),
+        **files_if(study.forecast, forecast="results/forecast/well_scores.csv"),
+    output:
+        **files_if(study.grace, tws="results/gis/tws_trend.tif", gws="results/gis/gws_trend.tif"),
+        **files_if(study.wells, wells="results/gis/wells.gpkg"),
+        **files_if(study.reconstruct, level="results/gis/level_trend.tif", skill="results/gis/skill.tif"),
+    log:
+        "results/logs/export_gis.log",
+    benchmark:
+        "results/benchmarks/export_gis.tsv"
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=1000,
+        runtime=10,
+    params:
+        synthetic=study.synthetic,
+        code=fingerprint("export_gis"),
+    script:
+        "../scripts/export_gis.py"
+
+
+TARGETS["report"] += rules.record_provenance.output + rules.write_page.output + rules.export_gis.output

@@ -24,7 +24,7 @@ if study.region:
             "../scripts/define_region.py"
 
 
-if study.region and study.grace and study.land:
+if study.grace:
     TARGETS["storage"] += ["results/storage.nc", "results/gapfill_scores.csv"]
 
     rule read_grace:
