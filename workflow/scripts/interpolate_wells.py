@@ -1,8 +1,6 @@
-import xarray as xr
-
 from phreatic.evaluation.interpolation import cross_validate
 from phreatic.files.netcdf import read_netcdf
-from phreatic.interpolation.fields import interpolate_fit, log_coverage, well_points
+from phreatic.interpolation.fields import interpolate_fits, log_coverage, well_points
 
 from job import Job
 
@@ -13,8 +11,7 @@ level_m, points = fits.level_m.values, well_points(fits)
 log_coverage(level_m, points)
 
 for method, map_path, target_path in zip(methods, output.maps, output.targets, strict=True):
-    maps = {name: interpolate_fit(method, fits.sel(fit=name), name == "final") for name in fits.fit.values}
-    job.save(maps["final"], map_path)
-    targets = xr.concat([fit.level_anomaly for fit in maps.values()], fits.fit)
-    job.save(targets.to_dataset(), target_path)
+    final, targets = interpolate_fits(method, fits)
+    job.save(final, map_path)
+    job.save(targets, target_path)
 job.save(cross_validate(methods, level_m, points, snakemake.params.seed), output.scores)

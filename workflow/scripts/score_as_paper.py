@@ -1,4 +1,3 @@
-import numpy as np
 import pandas as pd
 import xarray as xr
 
@@ -11,15 +10,15 @@ from job import Job
 job = Job(snakemake)
 inputs, (methods, models) = snakemake.input, snakemake.params.choices.values()
 region, hidden = read_netcdf(inputs.region), open_netcdf(inputs.fits).hidden_month.sel(fit="paper").values
-weights_km2 = area_weights_km2(region)
-runs = np.column_stack([inputs.estimates, inputs.levels]).reshape(len(methods), len(models), 2).tolist()
+weights_km2, runs = area_weights_km2(region), zip(inputs.estimates, inputs.levels, strict=True)
 
 pixels, series = [], []
-for method, field, target, files in zip(methods, inputs.fields, inputs.targets, runs, strict=True):
+for method, field, target in zip(methods, inputs.fields, inputs.targets, strict=True):
     field = open_netcdf(field).level_anomaly.load()
     estimates = {paper.CLIMATOLOGY: paper.climatology(open_netcdf(target).level_anomaly.sel(fit="paper"))}
     series.append(paper.basin_series(method, paper.WELLS, field, weights_km2))
-    for model, (fits, levels) in zip(models, files, strict=True):
+    for model in models:
+        fits, levels = next(runs)
         estimates[model] = open_netcdf(fits).level_anomaly.sel(fit="paper")
         series.append(paper.basin_series(method, model, read_netcdf(levels).level_anomaly, weights_km2))
     pixels.append(paper.score_pixels(estimates, field, hidden).expand_dims(interpolation=[method]))

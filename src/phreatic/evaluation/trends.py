@@ -1,6 +1,7 @@
 """Trend maps and tables of storage and of reconstructed levels."""
 
 import logging
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -66,6 +67,16 @@ def model_trend(level_m: xr.DataArray, filled: xr.DataArray) -> xr.DataArray:
     level_m = level_m.where(~filled.reindex(time=level_m.time, fill_value=False))
     slopes = least_squares_slopes(level_m.values.reshape(len(level_m), -1), _month_numbers(level_m))
     return _as_map(slopes * MM_PER_M, level_m, "level", "trend")
+
+
+def model_trends(
+    levels_m: Iterable[xr.DataArray], choices: dict[str, list[str]], filled: xr.DataArray
+) -> xr.DataArray:
+    """Maps with a dimension for each of `choices`, from the levels of every combination in their order."""
+    runs = pd.MultiIndex.from_product(list(choices.values()), names=list(choices))
+    trends = xr.concat([model_trend(level_m, filled) for level_m in levels_m], "run")
+    trends = trends.assign_coords(xr.Coordinates.from_pandas_multiindex(runs, "run"))
+    return trends.unstack().sel(choices).transpose(*choices, ...)
 
 
 def _trend_maps(quantity: str, field_mm: xr.DataArray, model_sd: np.ndarray | float = 0) -> xr.Dataset:

@@ -24,6 +24,12 @@ def mappable_anomalies(level_m: np.ndarray, points: np.ndarray) -> np.ndarray:
     return anomaly_m
 
 
+def interpolate_fits(method: str, fits: xr.Dataset) -> tuple[xr.Dataset, xr.Dataset]:
+    """The final fit's maps with their variance, and every fit's `level_anomaly`."""
+    maps = {name: interpolate_fit(method, fits.sel(fit=name), name == "final") for name in fits.fit.values}
+    return maps["final"], xr.concat([fit.level_anomaly for fit in maps.values()], fits.fit).to_dataset()
+
+
 def interpolate_fit(method: str, fit: xr.Dataset, with_variance: bool = False) -> xr.Dataset:
     """Map the readings that `fit` has `seen` onto its `pixels`; no other reading has any effect."""
     points, pixels = well_points(fit), fit.pixels.values
