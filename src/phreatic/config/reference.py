@@ -31,17 +31,15 @@ def _tables(section: dict[str, Any], models: dict[str, Any], prefix: str) -> Ite
             subsections += [f"## {prefix}{name}", meaning]
             subsections += _tables(models[model.split("/")[-1]], models, f"{prefix}{name}.")
             continue
-        default = json.dumps(key.get("default"), ensure_ascii=False).replace('"', "")
-        default = (
-            "required"
-            if name in section.get("required", [])
-            else ""
-            if default in ("null", "{}", "[]")
-            else f"`{default}`"
-        )
+        default = "required" if name in section.get("required", []) else _default(key)
         rows.append(f"| `{name}` | {_values(key)} | {default} | {meaning} |")
     yield "\n".join(rows)
     yield from subsections
+
+
+def _default(key: dict[str, Any]) -> str:
+    text = json.dumps(key.get("default"), ensure_ascii=False).replace('"', "")
+    return "" if text in ("null", "{}", "[]") else f"`{text}`"
 
 
 def _values(key: dict[str, Any]) -> str:

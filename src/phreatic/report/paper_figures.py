@@ -10,12 +10,12 @@ from matplotlib import mlab
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from phreatic.evaluation.paper import WELLS
 from phreatic.report import maps, style
 from phreatic.report.names import label
 from phreatic.report.outlines import Outlines
 
 R2_LABEL = "R² against the interpolated field"
-WELLS = "interpolated_wells"
 VIOLIN_WIDTH = 0.42
 
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -82,7 +82,7 @@ class Wells:
 class Results:
     """A part that the study lacks is None."""
 
-    provenance: dict[str, Any] = field(default_factory=dict)
+    provenance: dict[str, Any]
     storage: Storage | None = None
     wells: Wells | None = None
     reconstruction: Reconstruction | None = None

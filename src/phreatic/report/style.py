@@ -17,9 +17,8 @@ from phreatic.report.fonts import cover_scripts
 
 COLUMN_IN, PAGE_IN = 3.5, 7.2
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
-BLUE, ORANGE, GREEN, RED, PURPLE, SKY, YELLOW = PALETTE = (
-    "#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#F0E442",
-)  # fmt: skip
+PALETTE = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9")
+BLUE, ORANGE, GREEN, RED, _, SKY = PALETTE
 GREY = "#777777"
 READINGS: dict[str, Any] = {"color": "black", "linestyle": "", "marker": ".", "zorder": 3}
 
@@ -36,7 +35,7 @@ def use_style() -> None:
             "axes.spines.top": False,
             "axes.spines.right": False,
             "axes.formatter.useoffset": False,
-            "axes.prop_cycle": cycler(linestyle=["-", "--", ":"]) * cycler(color=PALETTE[:6]),
+            "axes.prop_cycle": cycler(linestyle=["-", "--", ":"]) * cycler(color=PALETTE),
             "date.converter": "concise",
             "legend.frameon": False,
             "lines.linewidth": 1,

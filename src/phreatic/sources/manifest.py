@@ -13,10 +13,14 @@ def write_manifest(files: list[dict[str, str]], path: str) -> None:
     Path(path).write_text(json.dumps({"format_version": 1, "files": files}, indent=1))
 
 
+def read_manifest(path: str) -> list[dict[str, str]]:
+    return json.loads(Path(path).read_text())["files"]
+
+
 def data_files(paths: Sequence[str]) -> list[str]:
     """The rasters among `paths`, or those that a manifest lists."""
     if len(paths) == 1 and Path(paths[0]).suffix == ".json":
-        files = [file["path"] for file in json.loads(Path(paths[0]).read_text())["files"]]
+        files = [file["path"] for file in read_manifest(paths[0])]
         for file in files:
             if not Path(file).exists():
                 raise InputError(f"{file} has left the cache. Delete {paths[0]} to download it again.")

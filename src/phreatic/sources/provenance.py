@@ -1,7 +1,6 @@
 """What a study was made from: each input's name, version, checksum and citation."""
 
 import hashlib
-import json
 import platform
 from collections.abc import Mapping, Sequence
 from importlib.metadata import version
@@ -11,6 +10,7 @@ from typing import Any
 import netCDF4
 
 from phreatic.sources.catalogue import PENG_CITATION, PRODUCTS
+from phreatic.sources.manifest import read_manifest
 
 LIBRARIES = ("phreatic", "snakemake", "numpy", "scipy", "pandas", "xarray", "lightgbm", "torch")
 CITATIONS = {"peng": PENG_CITATION, "usgs": PRODUCTS["usgs"].citation, "demo": "synthetic, made by phreatic"}
@@ -21,7 +21,7 @@ def provenance(inputs: Sequence[tuple[str, str, str]], config: Mapping[str, Any]
     records = []
     for role, source, path in inputs:
         if source in PRODUCTS and path.endswith(".json"):
-            files = json.loads(Path(path).read_text())["files"]
+            files = read_manifest(path)
             described = {"version": PRODUCTS[source].version, "citation": PRODUCTS[source].citation}
             records += [{"role": role, "name": f["name"], "sha256": f["sha256"], **described} for f in files]
         else:
