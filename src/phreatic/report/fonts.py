@@ -8,7 +8,7 @@ from matplotlib.artist import Artist
 from matplotlib.ft2font import FT2Font
 from matplotlib.text import Text
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 BASE_FAMILY = "DejaVu Sans"
 
@@ -39,7 +39,7 @@ def _fallback_families(characters: frozenset[str]) -> list[str]:
             families.append(font.family_name)
             if not (missing := left):
                 return families
-    logger.warning(
+    log.warning(
         "No installed font draws %s, so the figures show boxes in its place. Install one, such as Noto Sans.",
         "".join(sorted(missing)[:20]),
     )

@@ -19,7 +19,7 @@ from phreatic.errors import InputError
 from phreatic.sources.raster import Box, Raster
 from phreatic.sources.transfer import TryAgain, with_retries
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 NETCDF_LOCK = threading.Lock()  # the library is not thread-safe
 
@@ -61,7 +61,7 @@ def _fetch(folder: Path, wanted: Wanted) -> dict[str, str]:
     if not (receipt and path.exists() and receipt == receipt | _state(path)):
         if not _is_sound(path, wanted, receipt):
             with_retries(lambda: _download(path, wanted), f"Downloading {path.name}")
-            logger.info("Downloaded %s.", path.name)
+            log.info("Downloaded %s.", path.name)
         receipt = {"sha256": pooch.file_hash(str(path)), **_state(path)}
         receipt_path.write_text(json.dumps(receipt))
     return {"name": path.name, "path": str(path), "sha256": receipt["sha256"]}

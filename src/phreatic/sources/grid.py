@@ -10,7 +10,7 @@ import xarray as xr
 from phreatic.errors import InputError
 from phreatic.sources.regrid import KM_PER_DEGREE
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 HALO_PIXELS = 2
 MAX_PIXELS = 60_000
@@ -28,7 +28,7 @@ def region_grid(shapes: gpd.GeoDataFrame, resolution: float) -> xr.Dataset:
 
     inside = shapely.intersects_xy(outline, x, y)
     if not inside.any():
-        logger.warning("The region holds no pixel's centre, so the pixel around it stands for it.")
+        log.warning("The region holds no pixel's centre, so the pixel around it stands for it.")
         point = outline.representative_point()
         inside.flat[np.hypot(x - point.x, y - point.y).argmin()] = True
         area_km2[inside] *= outline.area / resolution**2  # volumes are for the region's own area
@@ -41,11 +41,11 @@ def region_grid(shapes: gpd.GeoDataFrame, resolution: float) -> xr.Dataset:
             zone[members] = len(names)
             names.append(name)
         else:
-            logger.warning("Zone %s has no pixel of its own in the region and is left out.", name)
+            log.warning("Zone %s has no pixel of its own in the region and is left out.", name)
     if zones and not names:
         raise InputError("No zone holds a pixel of the region. Check region.zones and its coordinate system.")
 
-    logger.info("The region has %d pixels and %.0f km2.", inside.sum(), area_km2[inside].sum())
+    log.info("The region has %d pixels and %.0f km2.", inside.sum(), area_km2[inside].sum())
     dims = ("lat", "lon")
     return xr.Dataset(
         {

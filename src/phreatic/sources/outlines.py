@@ -11,7 +11,7 @@ import shapely
 from phreatic.errors import InputError
 from phreatic.longitudes import around, contiguous
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 WGS84 = "EPSG:4326"
 
@@ -70,7 +70,7 @@ def _read_in_degrees(path: str, crs: str | None) -> gpd.GeoDataFrame:
 def _one_polygon(parts: np.ndarray, centre: float, place: str) -> shapely.Geometry:
     parts = shapely.transform(parts, lambda xy: np.column_stack([around(xy[:, 0], centre), xy[:, 1]]))
     if not shapely.is_valid(parts).all():
-        logger.info("%s is not a valid polygon and was repaired.", place)
+        log.info("%s is not a valid polygon and was repaired.", place)
     parts = shapely.get_parts(shapely.make_valid(parts, method="structure", keep_collapsed=False))
     polygons = parts[shapely.area(parts) > 0]
     # A divide is often digitised as a closed line.

@@ -12,7 +12,7 @@ from tqdm import tqdm
 
 from phreatic.errors import InputError
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
@@ -33,7 +33,7 @@ def with_retries(action: Callable[[], T], what: str) -> T:
         except requests.RequestException as error:
             cause = type(error).__name__  # its text can hold a signed address
         if pause_s is not None:
-            logger.warning("%s failed (%s); trying again in %g s.", what, cause, pause_s)
+            log.warning("%s failed (%s); trying again in %g s.", what, cause, pause_s)
             time.sleep(pause_s)
     raise InputError(
         f"{what} failed {len(PAUSES_S) + 1} times ({cause}). Check the connection and run again; "

@@ -11,7 +11,7 @@ from dataretrieval.exceptions import DataRetrievalError
 from phreatic.errors import InputError
 from phreatic.longitudes import around
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 DEPTH_TO_WATER = "72019"  # a visit's other rows are elevations, each on another datum
 METRES_PER_UNIT = {"ft": 0.3048, "m": 1.0}
@@ -35,7 +35,7 @@ def download_wells(
             "The USGS has no measurement of depth to water in the region. It covers the United States, "
             "where longitudes are negative. Check the region and downloads.period, or give your own files."
         )
-    logger.info("Downloaded %d readings of %d wells.", len(readings), len(sites))
+    log.info("Downloaded %d readings of %d wells.", len(readings), len(sites))
     levels = {
         "well_id": readings.monitoring_location_id,
         "date": _dates(readings),
@@ -90,5 +90,5 @@ def _depths_m(readings: pd.DataFrame) -> pd.Series:
     qualifiers = readings.reindex(columns=["qualifier"]).qualifier.map(str)
     pumped = qualifiers.str.contains("pump", case=False)
     if pumped.any():
-        logger.info("%d readings were disturbed by pumping and are left blank.", pumped.sum())
+        log.info("%d readings were disturbed by pumping and are left blank.", pumped.sum())
     return depths.mask(pumped)

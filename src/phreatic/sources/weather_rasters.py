@@ -15,7 +15,7 @@ from phreatic.sources.months import days_in, months_in_name
 from phreatic.sources.points import NearestCells, box_around, sample_geotiff, sample_netcdf
 from phreatic.sources.raster import Raster, attribute
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 # What each quantity goes by, as a variable or as a word in a file's name.
 NAMES = {
@@ -91,7 +91,7 @@ def _table(columns: Columns, well_ids: np.ndarray) -> pd.DataFrame:
     if uncovered.all():
         raise InputError("The weather rasters have no value at any well. Check their area and wells.crs.")
     if uncovered.any():
-        logger.warning("The rasters have no weather at wells %s.", ", ".join(well_ids[uncovered]))
+        log.warning("The rasters have no weather at wells %s.", ", ".join(well_ids[uncovered]))
     days = {"start": steps, "date": (steps + 1).astype("datetime64[D]") - 1}
     return pd.DataFrame(
         {"well_id": pd.array(well_ids, "str").repeat(steps.size)}

@@ -17,7 +17,7 @@ from phreatic.storage.gapfill import fill_gaps
 from phreatic.storage.land import fill_short_gaps, mend_land
 from phreatic.storage.variables import describe
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 Field = TypeVar("Field", xr.DataArray, xr.Dataset)
 
@@ -90,7 +90,7 @@ def water_balance(
         "still_in_gws": ", ".join(name for name in (*MODELLED, *UNMODELLED) if name not in stores) or "none",
         "pixels_without_data": _count_blank_pixels(gws, grid),
     }
-    logger.info(
+    log.info(
         "Storage spans %(months)s, as anomalies from %(baseline)s. Subtracted from it: %(subtracted)s. "
         "Still counted as groundwater: %(still_in_gws)s.",
         {"months": span(months.values), **storage.attrs},
@@ -185,5 +185,5 @@ def _count_blank_pixels(gws: xr.DataArray, grid: xr.Dataset) -> int:
             "GRACE and the land model have no land in the region. Check that longitude comes before latitude."
         )
     if blank:
-        logger.warning("%d of the region's %d pixels are water or lack data, and stay blank.", blank, inside)
+        log.warning("%d of the region's %d pixels are water or lack data, and stay blank.", blank, inside)
     return blank

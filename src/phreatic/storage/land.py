@@ -7,7 +7,7 @@ import xarray as xr
 
 from phreatic.storage.gapfill import fill_gaps
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 LONGEST_GAP_MONTHS = 2
 # A cell that holds this much snow all year round is a glacier, where the models pile up snow without end.
@@ -20,9 +20,7 @@ def mend_land(land: xr.Dataset, gapfill: str) -> xr.Dataset:
     if "snow" in land and land.sizes["time"] >= 12:
         glacier = land.snow[-12:].min("time") > PERENNIAL_SNOW_MM
         if glacier.any():
-            logger.info(
-                "Snow never melts in %d of the land model's cells; it is not subtracted.", glacier.sum()
-            )
+            log.info("Snow never melts in %d of the land model's cells; it is not subtracted.", glacier.sum())
             land = land.assign(snow=land.snow.where(~glacier | missing, 0))
     if missing.any():
         land = land.map(lambda field: fill_short_gaps(field, gapfill))
@@ -30,7 +28,7 @@ def mend_land(land: xr.Dataset, gapfill: str) -> xr.Dataset:
     unfilled = land.soil.isnull().all(("lat", "lon"))
     if unfilled.any():
         months = ", ".join(np.datetime_as_string(land.time.values[unfilled], "M"))
-        logger.warning("The land model lacks %s. Gaps this long stay missing in gws.", months)
+        log.warning("The land model lacks %s. Gaps this long stay missing in gws.", months)
     return land.assign(filled=missing & ~unfilled)
 
 

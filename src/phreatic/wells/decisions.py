@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import union_categoricals
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 _COLUMNS = {
     "well_id": "category",
@@ -67,7 +67,7 @@ def summarise(decisions: pd.DataFrame) -> list[str]:
 
 def log_decisions(decisions: pd.DataFrame) -> None:
     for line in summarise(decisions):
-        logger.info("%s", line)
+        log.info("%s", line)
 
 
 def kept_readings(readings: pd.DataFrame, screenings: Sequence[pd.DataFrame]) -> pd.DataFrame:

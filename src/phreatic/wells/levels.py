@@ -14,7 +14,7 @@ from phreatic.wells.decisions import decide
 from phreatic.wells.layout import Sheet, listed
 from phreatic.wells.units import METRES, stated_unit
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 # One USGS visit gives a depth and an elevation on each datum. The first code present is read.
 _USGS_CODES = {"depth": ["72019"], "head": ["62611", "62610", "72150"]}
@@ -92,7 +92,7 @@ def parse_readings(
         decisions += [decide(table.iloc[found], reason, **shown)] if len(found) else []
         usable[found] = False
         if len(found) and reason.startswith(("unreadable", "impossible", "no ")):
-            logger.warning("%s, rows %s: set aside (%s).", sheet.place, listed(text.index[found]), reason)
+            log.warning("%s, rows %s: set aside (%s).", sheet.place, listed(text.index[found]), reason)
     return table[usable] if decisions else table, decisions
 
 

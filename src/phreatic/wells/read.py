@@ -18,7 +18,7 @@ from phreatic.wells.repeats import merge_repeats
 from phreatic.wells.sheets import read_sheets
 from phreatic.wells.sites import Bounds, check_positions, one_row_per_well, places, sheet_sites, site_sheets
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 
 class Wells(NamedTuple):
@@ -74,7 +74,7 @@ def read_wells(
             f"{listed(levels)}: no readings ({why}). Check the export's period and wells.columns."
         )
     if measure == "depth" and (readings["level_m"] > 0).mean() > 0.5:
-        logger.warning(
+        log.warning(
             "%s: most depths are negative, and are read as water above the ground. If they are below it, "
             "set wells.measure to head.",
             listed(levels),
@@ -86,7 +86,7 @@ def read_wells(
     wells = wells[wells["well_id"].isin(readings["well_id"].unique())]
     decisions += [*notes, mistyped, *repeats, check_positions(wells, region), _single_readings(readings)]
     result = _assemble(wells, readings, stack(decisions), measure)
-    logger.info("%s readings of %s wells", f"{len(readings):,}", f"{len(wells):,}")
+    log.info("%s readings of %s wells", f"{len(readings):,}", f"{len(wells):,}")
     log_decisions(result.decisions)
     return result
 
@@ -99,7 +99,7 @@ def _level_sheets(sheets: list[Sheet], known: pd.Index) -> list[tuple[Sheet, Any
         raise max(others, key=lambda other: len(other[0].roles))[1]
     for sheet, reason in others:
         if "lon" not in sheet.roles:
-            logger.warning("Skipped: %s", reason)
+            log.warning("Skipped: %s", reason)
     return [(sheet, cells) for sheet, cells in found if not isinstance(cells, InputError)]
 
 
@@ -127,7 +127,7 @@ def _place(
         )
         if len(lost) == len(readings):
             raise InputError(message)
-        logger.warning("%s They are set aside.", message)
+        log.warning("%s They are set aside.", message)
 
     order = np.lexsort((readings["date"].to_numpy(), codes))[len(lost) :]
     readings = (
@@ -163,7 +163,7 @@ def _single_readings(readings: pd.DataFrame) -> pd.DataFrame:
     codes = readings["well_id"].cat.codes.to_numpy()
     single = readings[(np.bincount(codes) == 1)[codes]]
     if len(single) == len(readings):
-        logger.warning(
+        log.warning(
             "%s: each well has a single reading, which shows no change in level. Export a longer period.",
             places(single),
         )

@@ -14,7 +14,7 @@ from phreatic.wells.layout import Layout, Names, Sheet, listed
 from phreatic.wells.sheets import read_sheets, sheet_from_rows, sheets_with
 from phreatic.wells.units import METRES, stated_unit
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 Bounds = tuple[float, float, float, float]
 """West, south, east and north in degrees."""
@@ -95,7 +95,7 @@ def check_positions(sites: pd.DataFrame, region: Bounds | None) -> pd.DataFrame:
         )
         if not inside.any():
             raise InputError(message)
-        logger.warning("%s", message)
+        log.warning("%s", message)
     together = sites[["lon", "lat"]].round(5).duplicated(keep=False)
     return stack(
         [
@@ -134,7 +134,7 @@ def _within(
 def _elevations_m(cells: pd.Series, sheet: Sheet, unit: str | None) -> np.ndarray:
     unit = stated_unit(sheet.header[sheet.roles["elevation"]]) or unit
     if unit is None:
-        logger.warning(
+        log.warning(
             "%s: the elevations are not used, as they may be in metres or in the levels' unit. "
             "Set wells.elevation_unit.",
             sheet.place,

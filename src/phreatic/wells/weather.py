@@ -15,7 +15,7 @@ from phreatic.wells.headings import as_lists, weather_headings
 from phreatic.wells.layout import Layout, Sheet, listed, require_headings
 from phreatic.wells.sheets import read_sheets, sheets_with
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 # Unit, and the least and most that a row can hold.
 _VARIABLES = {
@@ -58,7 +58,7 @@ def read_weather(
     if (weather["well"] < 0).all():
         return weather.drop(columns="well")
     if len(without := ids.delete(weather["well"].unique())):
-        logger.warning("%s has no weather for %d wells (%s).", listed(paths), len(without), listed(without))
+        log.warning("%s has no weather for %d wells (%s).", listed(paths), len(without), listed(without))
     weather.insert(0, "well_id", ids[weather.pop("well")])
     return weather
 
@@ -76,7 +76,7 @@ def _read_sheet(sheet: Sheet, variables: Sequence[str], wells: pd.Index) -> pd.D
         table["well"] = np.r_[match_ids(named.categories, wells), -1][named.codes]
         usable &= table["well"] >= 0
     if not usable.all():
-        logger.warning(
+        log.warning(
             "%s, rows %s: %d rows without a date or a known well are set aside.",
             sheet.place,
             listed(table.index[~usable]),
@@ -101,8 +101,8 @@ def _read_variable(sheet: Sheet, name: str) -> np.ndarray:
         )
     if (bad := unreadable | impossible).any():
         rows = listed(sheet.cells.index[bad])
-        logger.warning("%s, rows %s: %d bad values of %s are set aside.", sheet.place, rows, bad.sum(), name)
-    logger.info("%s: %s is missing in %d of %d rows", sheet.place, name, np.isnan(values).sum(), len(values))
+        log.warning("%s, rows %s: %d bad values of %s are set aside.", sheet.place, rows, bad.sum(), name)
+    log.info("%s: %s is missing in %d of %d rows", sheet.place, name, np.isnan(values).sum(), len(values))
     return np.where(impossible, np.nan, values)
 
 
