@@ -126,13 +126,15 @@ def _hidden_months(read: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np
         )
     # A few early wells must not be all that validation is judged on: start where the network does.
     start = network_months(read).start
-    count = round(HIDDEN_SHARE * (last - start + 1))
-    end = min(start + count, last + 1 - MIN_MONTHS_LEFT)
+    # Nor may a few late wells be all that is left to fit: enough must still have readings to come.
+    to_come = read[::-1].cumsum(axis=0)[::-1]
+    stop, latest_end = (((to_come >= n).sum(axis=1) > MIN_WELLS).sum() for n in (1, MIN_READINGS))
+    end = min(start + round(HIDDEN_SHARE * max(stop - start, 0)), last + 1 - MIN_MONTHS_LEFT, latest_end - 1)
     earliest = month < end
     scored = read[earliest][:, read[~earliest].any(axis=0)].sum()
     if scored < MIN_HIDDEN_READINGS:
         raise InputError(
-            f"Validation hides the months up to {labels[end - 1]}, but they hold only {scored} monthly "
+            f"Validation hides the months before {labels[end]}, but they hold only {scored} monthly "
             f"values of wells that were also read later; it needs {MIN_HIDDEN_READINGS}. "
             "Lengthen reconstruct.training, or add wells."
         )
