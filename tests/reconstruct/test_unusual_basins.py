@@ -38,3 +38,26 @@ def test_distance_in_time_counts_from_the_network_not_from_the_period(early_well
     width_m = (levels["level_anomaly_upper"] - levels["level_anomaly_lower"]).mean(["lat", "lon"])
     assert (width_m.sel(time=slice("2017")).diff("time") < 0).all()
     assert levels["extrapolated"].sel(time=slice("2012", "2017")).any()
+
+
+def test_four_yearly_readings_are_enough():
+    region, drivers, monthly = planted_basin()
+    monthly = monthly.where(monthly.time.dt.month == 4)
+    results = reconstruct(region, drivers, monthly, training=("2019-01", "2022-12"))
+    assert results["scores"].query("selected and test == 'hidden_months'")["readings"].item() == 30
+
+
+def test_one_well_may_outlast_the_network():
+    region, drivers, monthly = planted_basin()
+    monthly["level_m"][TIME.year > 2015, 1:] = np.nan
+    results = reconstruct(
+        region, drivers, monthly, training=("2012-01", "2022-12"), retrieval=("2003-01", "2011-12")
+    )
+    assert retrieval_scores(results)["skill"] > 0.65
+
+
+def test_wells_in_one_pixel_give_every_layer():
+    region, drivers, monthly = planted_basin()
+    monthly = monthly.assign_coords(lon=11.01 + monthly.lon % 0.2, lat=46.01 + monthly.lat % 0.2)
+    levels = reconstruct(region, drivers, monthly, "kriging")["levels"]
+    assert levels.notnull().where(region["inside"], True).to_dataarray().all()

@@ -7,7 +7,8 @@ import numpy as np
 import xarray as xr
 
 from phreatic.evaluation.intervals import LEVEL
-from phreatic.interpolation.methods import interpolate
+from phreatic.interpolation.idw import inverse_distance
+from phreatic.interpolation.methods import merge_spots
 from phreatic.reconstruct import uncertainty
 from phreatic.reconstruct.comparison import score_wells, years_from
 from phreatic.reconstruct.fits import network_months
@@ -111,5 +112,6 @@ def _skill(errors: xr.Dataset, fits: xr.Dataset, mapped: xr.DataArray, distance_
     skills = np.array(
         [score_wells(errors.sel(test=test))["skill"].clip(lower=-1) for test in (IN_PIXELS, UNSEEN)]
     )
-    around, _ = interpolate("idw", skills, well_pixels(fits), centres(mapped))
+    around = inverse_distance(*merge_spots(skills, well_pixels(fits)), centres(mapped))
+    around[np.isnan(skills).all(axis=1)] = np.nan
     return np.where(distance_km > 0, around[1], around[0])
