@@ -61,3 +61,17 @@ def test_wells_in_one_pixel_give_every_layer():
     monthly = monthly.assign_coords(lon=11.01 + monthly.lon % 0.2, lat=46.01 + monthly.lat % 0.2)
     levels = reconstruct(region, drivers, monthly, "kriging")["levels"]
     assert levels.notnull().where(region["inside"], True).to_dataarray().all()
+
+
+def test_calendar_months_never_read_are_flagged_and_get_wider_intervals():
+    region, drivers, monthly = planted_basin()
+    results = reconstruct(region, drivers, monthly.where(monthly.time.dt.month.isin([4, 10])))
+    levels = results["levels"].sel(time="2020")
+    assert levels.time.dt.month[levels["season_read"]].values.tolist() == [4, 10]
+    assert "read in Jan, Feb, Mar, May," in levels.attrs["verdict"]
+    wells = results["well_levels"].query("'2020' < month < '2021'")
+    for width_m in (
+        (levels["level_anomaly_upper"] - levels["level_anomaly_lower"]).mean(["lat", "lon"]).values,
+        (wells["upper_m"] - wells["lower_m"]).groupby(wells["month"]).mean().to_numpy(),
+    ):
+        np.testing.assert_allclose(width_m[[0, 6, 9]] / width_m[3], [1.25, 1.25, 1], rtol=1e-4)

@@ -81,8 +81,10 @@ def _with_intervals(
     drift = model.slope_sd_m_per_year(size_m, storage_mm.sizes["time"] / 12)
     # Two hidden years cannot show a wrong slope, which matters most in the years beyond them.
     tilt_m = NormalDist().inv_cdf((1 + LEVEL) / 2) * np.outer(years, doubt)
-    half_width_m = np.hypot(model.half_width_m(size_m, distance_km, years), tilt_m)
+    widening = uncertainty.season_widening(fits["level_m"], grid_m.time)[:, None]
+    half_width_m = np.hypot(widening * model.half_width_m(size_m, distance_km, years), tilt_m)
     well_tilt_m = at_wells(grid_m.copy(data=on_grid(tilt_m, mapped)), fits)
+    well_half_width_m = np.hypot(widening * model.half_width_m(well_size_m, None, years), well_tilt_m)
 
     def as_map(values: np.ndarray, units: str, long_name: str) -> tuple:
         return ("lat", "lon"), on_grid(values, mapped), {"units": units, "long_name": long_name}
@@ -97,8 +99,9 @@ def _with_intervals(
             "level_anomaly": grid_m,
             "half_width_m": (GRID, on_grid(half_width_m, mapped)),
             "well_anomaly_m": (WELLS, wells_m),
-            "well_half_width_m": (WELLS, np.hypot(model.half_width_m(well_size_m, None, years), well_tilt_m)),
+            "well_half_width_m": (WELLS, well_half_width_m),
             "years": ("time", years),
+            "season_read": ("time", widening[:, 0] == 1),
             "trend_model_sd": as_trend_map(drift, "for one pixel"),
             "trend_shared_sd": as_trend_map(shared * drift, "the part that all pixels share"),
             "skill": as_map(skill, "1", "validation skill over climatology, cut off at -1"),

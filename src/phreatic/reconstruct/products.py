@@ -1,5 +1,7 @@
 """The published levels: the grid, the wells' table and the regional series, with how far to trust them."""
 
+import calendar
+
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -46,6 +48,13 @@ def verdict(scores: pd.DataFrame, selected: str) -> str:
     return f"{opening} {', '.join(findings)}."
 
 
+def unread_seasons(season_read: xr.DataArray) -> str:
+    """What the verdict must add where wells are read in only some months of the year."""
+    unread = np.unique(season_read.time.dt.month[~season_read])
+    names = ", ".join(calendar.month_abbr[month] for month in unread)
+    return f" Few or no wells were read in {names}: those months are untested." if names else ""
+
+
 def levels_dataset(answer: xr.Dataset, extrapolated: xr.DataArray, validated: np.ndarray) -> xr.Dataset:
     anomaly_m, half_width_m = answer["level_anomaly"], answer["half_width_m"]
     bound = "bound of the 90% interval for a well in the pixel"
@@ -59,6 +68,7 @@ def levels_dataset(answer: xr.Dataset, extrapolated: xr.DataArray, validated: np
             "a predictor lies outside its training range",
         ),
         "validated": (answer["years"].copy(data=validated), "1", "a test reaches this far from training"),
+        "season_read": (answer["season_read"], "1", "wells were read in this calendar month in training"),
     }
     return answer[["trend_model_sd", "trend_shared_sd", "skill", "well_distance_km"]].assign(
         {

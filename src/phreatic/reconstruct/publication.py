@@ -43,12 +43,13 @@ def publish(
         "training": months.attrs["training"],
         "retrieval": months.attrs["retrieval"],
         "beats_climatology": int(not is_climatology(selected)),
-        "verdict": products.verdict(scores, selected),
+        "verdict": products.verdict(scores, selected) + products.unread_seasons(answer["season_read"]),
     }
     log.log(logging.WARNING if is_climatology(selected) else logging.INFO, levels.attrs["verdict"])
     wells = products.well_levels(answer, level_m, fits).assign(
         extrapolated=(("time", "well"), at_wells(levels["extrapolated"], fits)),
         validated=levels["validated"],
+        season_read=levels["season_read"],
     )
     return {
         "levels": levels,

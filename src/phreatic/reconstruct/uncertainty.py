@@ -25,6 +25,9 @@ from phreatic.reconstruct.validation import AT_WELLS, by_test
 # The ends of these ranges keep intervals widening where a few wells cannot show by how much.
 REACH_KM = np.geomspace(25, 800, 6)
 GROWTH_PER_YEAR = (0.02, 1.0)
+# A calendar month with under this share of the fullest one's readings counts as unread. No test can
+# reach it, so its variance is taken to double this many months from the nearest that was read.
+READ_SHARE, DOUBLING_MONTHS = 0.1, 4
 
 
 @dataclass
@@ -49,6 +52,14 @@ class ErrorModel:
     def slope_sd_m_per_year(self, size_m: np.ndarray, record_years: float) -> np.ndarray:
         """A least-squares slope through a random walk has 6/5 of its variance per year, over the years."""
         return size_m * np.sqrt(1.2 * self.drift_per_year / record_years)
+
+
+def season_widening(level_m: xr.DataArray, time: xr.DataArray) -> np.ndarray:
+    """A factor on the intervals of each of `time`: 1 in the calendar months in which wells were read."""
+    count = np.bincount(level_m.time.dt.month, level_m.count("well"))
+    read = np.flatnonzero(count >= READ_SHARE * count.max())
+    months_away = np.abs((time.dt.month.values[:, None] - read + 6) % 12 - 6).min(axis=1)
+    return np.hypot(1, months_away / DOUBLING_MONTHS)
 
 
 def error_sizes(level_m: np.ndarray, wells: xr.Dataset, pixels: np.ndarray) -> tuple[np.ndarray, ...]:
