@@ -75,3 +75,12 @@ def test_calendar_months_never_read_are_flagged_and_get_wider_intervals():
         (wells["upper_m"] - wells["lower_m"]).groupby(wells["month"]).mean().to_numpy(),
     ):
         np.testing.assert_allclose(width_m[[0, 6, 9]] / width_m[3], [1.25, 1.25, 1], rtol=1e-4)
+
+
+@pytest.mark.parametrize(("grace_from", "wins"), [(2002, True), (2012, False)])
+def test_the_regression_wins_only_where_storage_covers_the_periods(grace_from, wins):
+    region, drivers, monthly = planted_basin()
+    rain = 0 * drivers["tws"] + np.random.default_rng(0).exponential(50, (len(TIME), 1, 1))
+    drivers = drivers.assign(gws=drivers["tws"]).where(drivers.time.dt.year >= grace_from).assign(rain=rain)
+    levels = reconstruct(region, drivers, monthly, names=["rain"])["levels"]
+    assert ("regression" in levels.attrs["model"]) == wins

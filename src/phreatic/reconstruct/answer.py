@@ -13,6 +13,7 @@ from phreatic.reconstruct import uncertainty
 from phreatic.reconstruct.comparison import score_wells, years_from
 from phreatic.reconstruct.fits import network_months
 from phreatic.reconstruct.pixels import at_wells, centres, on_grid, well_pixels
+from phreatic.reconstruct.predictors import storage_covers
 from phreatic.reconstruct.selection import members, select
 from phreatic.reconstruct.trend_doubt import regional_errors, slope_doubt
 from phreatic.reconstruct.validation import IN_PIXELS, RETRIEVAL_TESTS, UNSEEN, common_ground, validate
@@ -30,7 +31,8 @@ def select_answer(
     Both mappings go from `interpolation/model` to that model's files; see `validate` for `outputs`.
     The answer's `candidate_m` holds every candidate's final estimates at the wells and in their pixels.
     """
-    selected, comparison = select(validate(outputs, fits))
+    has_storage = storage_covers(predictors, next(iter(levels.values())).indexes["time"])
+    selected, comparison = select(validate(outputs, fits), has_storage)
     log.info("Selected %s", selected)
     errors = uncertainty.hidden_errors(comparison.sel(candidate=selected, drop=True), fits)
     errors["half_width_m"] = uncertainty.cross_fitted_half_widths(errors)

@@ -46,8 +46,14 @@ def build_predictors(drivers: xr.Dataset, names: list[str], training: tuple[str,
     stacked = value.to_dataarray("predictor").transpose("time", "lat", "lon", "predictor").astype("float32")
     spans = {f"{name}_record": _spans(record) for name, record in records.items()}
     stacked.attrs = spans | {"units": "1", "long_name": "predictors, each in its own unit"}
-    storage = "gws" if shared.isin(_record(drivers["gws"])).all() else "tws"
-    return xr.Dataset({"value": stacked, "storage": _padded(drivers[storage], time)})
+    storage = drivers["gws" if shared.isin(_record(drivers["gws"])).all() else "tws"]
+    storage = _padded(storage, time).assign_attrs(record=_spans(_record(storage)))
+    return xr.Dataset({"value": stacked, "storage": storage})
+
+
+def storage_covers(predictors: xr.Dataset, time: pd.DatetimeIndex) -> bool:
+    """Where no storage is among the predictors, the periods may reach beyond GRACE."""
+    return bool(time.isin(_months_in(predictors["storage"].attrs["record"])).all())
 
 
 def _padded(field: xr.DataArray, time: pd.DatetimeIndex) -> xr.DataArray:

@@ -21,10 +21,14 @@ def is_climatology(candidate: str) -> bool:
     return _model(candidate) in CLIMATOLOGIES
 
 
-def select(comparison: xr.Dataset) -> tuple[str, xr.Dataset]:
-    """The winner, and the comparison with the blend of the two best models added."""
+def select(comparison: xr.Dataset, has_storage: bool) -> tuple[str, xr.Dataset]:
+    """The winner, and the comparison with the blend of the two best models added.
+
+    Without storage in every month to estimate, the regression on it is scored but cannot win.
+    """
     merit = _merits(comparison)
-    ranked = sorted(merit, key=merit.__getitem__, reverse=True)
+    eligible = (candidate for candidate in merit if has_storage or _model(candidate) != "regression")
+    ranked = sorted(eligible, key=merit.__getitem__, reverse=True)
     seasonal = next(filter(is_climatology, ranked))
     best, *others = (candidate for candidate in ranked if not is_climatology(candidate))
     if runner_up := next((other for other in others if _model(other) != _model(best)), None):
