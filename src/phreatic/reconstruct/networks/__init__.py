@@ -1,0 +1,1 @@
+"""The Yellow River paper's networks, one for each pixel."""

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from phreatic.arrays import rows_by_gaps
 from phreatic.reconstruct.networks.lstm import Lstm
 from phreatic.reconstruct.networks.transformer import Transformer
 from phreatic.reconstruct.networks.windows import fit_scaler, neighbourhoods, standardise, windows
@@ -37,9 +38,8 @@ def batches(
 
     Only pixels with the same months share a batch, so that no pixel's gaps touch another.
     """
-    patterns, groups = np.unique(usable[:, pixels], axis=1, return_inverse=True)
-    for group, pattern in enumerate(patterns.T):
-        members, months = pixels[groups == group], np.flatnonzero(pattern)
+    for same, known in rows_by_gaps(usable[:, pixels].T):
+        members, months = pixels[same], np.flatnonzero(known)
         size = batch_size(network, len(split_months(months)[0]), device, dtype)
         for batch in np.array_split(members, -(-len(members) // size)):
             yield batch, months
