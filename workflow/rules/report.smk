@@ -120,9 +120,7 @@ if study.forecast:
             weekly="results/work/weekly.nc",
         output:
             **figures("Forecast", "well_graph", "skill_by_horizon", "predicted_observed", "shap"),
-            **files_if(
-                {"stgpm", "gru", "lstm"} & set(study.forecast.models), **figures("Forecast", "loss_curves")
-            ),
+            **files_if(set(FORECAST_JOBS) - {"statistical"}, **figures("Forecast", "loss_curves")),
             **files_if(study.forecast.ablations, **figures("Forecast", "ablations")),
         log:
             "results/logs/draw_forecast.log",
