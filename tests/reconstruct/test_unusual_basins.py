@@ -84,3 +84,14 @@ def test_the_regression_wins_only_where_storage_covers_the_periods(grace_from, w
     drivers = drivers.assign(gws=drivers["tws"]).where(drivers.time.dt.year >= grace_from).assign(rain=rain)
     levels = reconstruct(region, drivers, monthly, names=["rain"])["levels"]
     assert ("regression" in levels.attrs["model"]) == wins
+
+
+@pytest.mark.parametrize("surveyed", [1, 30])
+def test_an_early_survey_long_before_the_network_began(surveyed):
+    region, drivers, monthly = planted_basin()
+    survey = (TIME == "2005-04")[:, None] & (np.arange(30) < surveyed)
+    monthly["level_m"] = monthly["level_m"].where(survey | (TIME.year >= 2019)[:, None])
+    periods = {"training": ("2005-01", "2022-12"), "retrieval": ("2003-01", "2004-12")}
+    results = reconstruct(region, drivers, monthly, **periods)
+    assert results["models"]["idw/pooled"]["fits"]["level_anomaly"].sel(fit="paper").notnull().any()
+    assert results["by_year"]["years_before_training"].max() > 13

@@ -30,12 +30,13 @@ def compare(
     datums_m = [(known_m[known] - one.sel(time=level_m.time[known])).mean("time") for one in estimate_m]
     datum_m = xr.concat(datums_m, "candidate").astype("float32")
     observed_m = level_m[scored].where(known_m.notnull().any("time"))
+    fitted = level_m.indexes["time"][known_m.notnull().any("well").values]
     return xr.Dataset(
         {
             "estimate_m": estimate_m.sel(time=observed_m.time) + datum_m,
             "observed_m": observed_m,
             "climatology_m": (("time", "well"), climatology(known_m.values)[scored]),
-            "years": ("time", years_from(level_m.indexes["time"][known], observed_m.indexes["time"])),
+            "years": ("time", years_from(fitted, observed_m.indexes["time"])),
         }
     ).transpose("candidate", "test", "time", "well", ...)
 

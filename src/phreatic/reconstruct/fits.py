@@ -1,8 +1,8 @@
 """Which wells take part, and what each fit may see of them.
 
-`final` sees every training reading, and `paper` the first 80% of the months. Validation hides the
-earliest months and, fold by fold, blocks of neighbouring wells. Networks are costly, so they are
-fitted to the first fold alone, which is the fit named `validation`.
+`final` sees every training reading, and `paper` the first 80% of the months read. Validation hides
+the earliest months and, fold by fold, blocks of neighbouring wells. Networks are costly, so they
+are fitted to the first fold alone, which is the fit named `validation`.
 """
 
 import logging
@@ -27,7 +27,7 @@ MIN_MONTHS = 24
 MIN_MONTHS_LEFT = 18
 MIN_READINGS = 3  # monthly values of one well: fewer give a datum and little else
 MIN_HIDDEN_READINGS = 20
-NETWORK_SHARE = 0.25  # of the fullest month's wells: with fewer, the network has not begun or has ended
+NETWORK_SHARE = 0.25  # of the fullest month's wells: with fewer, a month does not stand for the network
 USED = "used"
 
 log = logging.getLogger(__name__)
@@ -91,11 +91,10 @@ def fold_readings(fits: xr.Dataset, fold: int) -> xr.DataArray:
     )
 
 
-def network_months(read: np.ndarray) -> slice:
-    """From the first to the last month of `read` (time, well) in which more than a few wells were."""
+def network_months(read: np.ndarray) -> np.ndarray:
+    """The indices of the months of `read` (time, well) in which more than a few wells were."""
     count = read.sum(axis=1)
-    first, last = np.flatnonzero(count >= NETWORK_SHARE * count.max())[[0, -1]]
-    return slice(first, last + 1)
+    return np.flatnonzero(count >= NETWORK_SHARE * count.max())
 
 
 def _usable(wells: xr.Dataset) -> xr.Dataset:
@@ -125,7 +124,8 @@ def _hidden_months(read: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np
             f"Give a training period with {MIN_MONTHS} months of readings."
         )
     # A few early wells must not be all that validation is judged on: start where the network does.
-    start = network_months(read).start
+    well_read = network_months(read)
+    start = well_read[0]
     # Nor may a few late wells be all that is left to fit: enough must still have readings to come.
     to_come = read[::-1].cumsum(axis=0)[::-1]
     stop, latest_end = (((to_come >= n).sum(axis=1) > MIN_WELLS).sum() for n in (1, MIN_READINGS))
@@ -138,7 +138,8 @@ def _hidden_months(read: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np
             f"values of wells that were also read later; it needs {MIN_HIDDEN_READINGS}. "
             "Lengthen reconstruct.training, or add wells."
         )
-    return earliest, month >= first + round(PAPER_SHARE * span)
+    # Counting only the months that were read keeps a long gap from being all that the paper's fit sees.
+    return earliest, month >= well_read[int(PAPER_SHARE * len(well_read))]
 
 
 def _folds(read: np.ndarray, points: np.ndarray, seed: int) -> np.ndarray:

@@ -86,11 +86,12 @@ def hidden_errors(one: xr.Dataset, fits: xr.Dataset) -> xr.Dataset:
         error_sizes(fold_readings(fits, k).values, fits, well_pixels(fits)) for k in range(fold.max() + 1)
     ]
     well_m, pixel_m, distance_km = map(np.array, zip(*folds, strict=True))
+    fitted = np.flatnonzero(fits["seen"].sel(fit="validation").any("well"))
     return one.assign(
         error_m=one["estimate_m"] - one["observed_m"],
         size_m=(("test", "well"), by_test(well_m, pixel_m, fold)),
         distance_km=(("test", "well"), by_test(0 * distance_km, distance_km, fold)),
-    ).assign_attrs(fitted_years=float((~fits["hidden_month"].sel(fit="validation")).sum()) / 12)
+    ).assign_attrs(fitted_years=np.ceil((np.ptp(fitted) + 1) / 12))
 
 
 def calibrate(errors: xr.Dataset) -> ErrorModel:
