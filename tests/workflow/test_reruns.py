@@ -5,14 +5,15 @@ import re
 import shutil
 from pathlib import Path
 
+import geopandas
 import pandas as pd
+import pyproj
 import pytest
+import shapely
 import xarray as xr
 import yaml
 
 import phreatic
-
-pytestmark = pytest.mark.xdist_group("reruns")
 
 TARGET = "results/trends.nc"
 RECONSTRUCT = {
@@ -102,3 +103,17 @@ def test_a_period_outside_the_data_stops_the_run_before_training(study, run_work
     assert "reconstruct.retrieval runs from 1990-01 to 2018-09, outside the data" in done.stdout
     assert "Traceback" not in done.stdout
     assert not re.search(r"rule (train_network|fit_well_model)", done.stdout)
+
+
+def test_a_shapefile_s_new_coordinate_system_is_noticed(tmp_path, run_workflow):
+    geopandas.GeoSeries([shapely.box(10, 45, 11, 46)], crs=4326).to_file(tmp_path / "basin.shp")
+    (tmp_path / "levels.csv").touch()
+    (tmp_path / "config").mkdir()
+    config = {
+        "region": {"outline": "basin.shp"},
+        "wells": {"levels": "levels.csv", "measure": "head", "unit": "m"},
+    }
+    (tmp_path / "config/config.yaml").write_text(yaml.safe_dump(config))
+    run_workflow(tmp_path, "define_region")
+    (tmp_path / "basin.prj").write_text(pyproj.CRS(4258).to_wkt("WKT1_ESRI"))
+    assert "rule define_region" in run_workflow(tmp_path, "define_region", "--dry-run").stdout

@@ -1,8 +1,11 @@
+from phreatic.config.paths import companions
+
 if study.region:
+    SHAPES = [file for file in (study.region.outline, study.region.zones) if file]
 
     rule define_region:
         input:
-            [file for file in (study.region.outline, study.region.zones) if file],
+            SHAPES + companions(SHAPES),
         output:
             grid="results/region.nc",
             shapes="results/region.geojson",

@@ -1,3 +1,5 @@
+from phreatic.config.paths import companions
+
 if study.wells:
     TARGETS["wells"] += ["results/wells/sites.csv", "results/wells/readings.csv", "results/wells/quality.csv"]
 
@@ -5,6 +7,7 @@ if study.wells:
         input:
             sites=study.wells.sites or [],
             levels=study.wells.levels,
+            companions=companions(study.wells.sites or []),
             region="results/region.geojson" if study.region else [],
         output:
             sites="results/wells/sites.csv",
