@@ -22,7 +22,7 @@ if study.forecast:
             mem_mb=lambda wildcards, input: int(1000 + 60 * input.size_mb),
             runtime=15,
         params:
-            settings=study.forecast.model_dump(exclude={"models", "ablations", "network"}),
+            settings=study.forecast.record_settings,
             seed=study.seed,
             synthetic=study.synthetic,
             code=fingerprint("prepare_forecast"),

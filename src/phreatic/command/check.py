@@ -188,5 +188,5 @@ def _weather(study: Any, wells: Any) -> Any:
 
 def _forecast(study: Any, wells: Any, weather: Any) -> None:
     readings, _ = screen_for_forecasts(wells.readings, wells.sites, study.wells.screen)
-    settings = study.forecast.model_dump(exclude={"models", "ablations", "network"})
+    settings = study.forecast.record_settings
     prepare_record(weekly_means(readings, wells.sites), weather, **settings, seed=study.seed)

@@ -86,6 +86,11 @@ class Forecast(Section):
         return self
 
     @property
+    def record_settings(self) -> dict:
+        """What shapes the data that all models share."""
+        return self.model_dump(exclude={"models", "ablations", "network"})
+
+    @property
     def candidates(self) -> list[str]:
         return [*BASELINES, *dict.fromkeys(self.models)]
 

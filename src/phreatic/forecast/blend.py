@@ -3,12 +3,12 @@
 import numpy as np
 from scipy.optimize import nnls
 
-from phreatic.evaluation.scores import mean_over_time
+from phreatic.arrays import mean_over_time
 from phreatic.forecast.forecaster import Weights, rows_of
 
 # A few years cannot rank close rivals, so models within about this share of the best error split the
-# weight. It grows with the horizon squared: by 12 weeks, even weights did as well as fitted ones.
-EVENNESS = 0.01
+# weight. It grows with the horizon cubed: by 12 weeks, even weights did as well as fitted ones.
+EVENNESS = 0.001
 # The say that a well's own errors have, once they span a year.
 OWN_SHARE = 0.3
 MIN_ERRORS = 52
@@ -54,7 +54,7 @@ def blend_weights(changes: np.ndarray, targets: np.ndarray) -> np.ndarray:
     models, _, wells, horizons = changes.shape
     weights = np.empty((wells + 1, horizons, models))
     for index in range(horizons):
-        target, evenness = targets[..., index].astype(float), EVENNESS * (index + 1) ** 2
+        target, evenness = targets[..., index].astype(float), EVENNESS * (index + 1) ** 3
         errors = (changes[..., index] - target) / np.sqrt(mean_over_time(target**2)).clip(0.25)
         known = np.isfinite(target)
         weights[:, index] = simplex_weights(errors[:, known], evenness)

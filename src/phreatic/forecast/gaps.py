@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-YEAR_WEEKS = 52
+STL_PERIOD = 52
 STL_YEARS = 5
 
 
@@ -25,13 +25,13 @@ def impute_with_stl(head_m: np.ndarray) -> np.ndarray:
     from statsmodels.tsa.seasonal import STL
 
     filled, gap = carry_forward(head_m), weeks_since_reading(head_m)
-    for start in range(2 * YEAR_WEEKS, len(head_m), YEAR_WEEKS):
-        missing = gap[start : start + YEAR_WEEKS] > 0
-        for well in np.flatnonzero(missing.any(axis=0) & np.isfinite(filled[start - 2 * YEAR_WEEKS])):
-            past = filled[max(start - STL_YEARS * YEAR_WEEKS, 0) : start, well]
-            stl = STL(past[np.isfinite(past)], period=YEAR_WEEKS, seasonal=13, seasonal_deg=0)
-            season = stl.fit().seasonal[-YEAR_WEEKS:]
+    for start in range(2 * STL_PERIOD, len(head_m), STL_PERIOD):
+        missing = gap[start : start + STL_PERIOD] > 0
+        for well in np.flatnonzero(missing.any(axis=0) & np.isfinite(filled[start - 2 * STL_PERIOD])):
+            past = filled[max(start - STL_YEARS * STL_PERIOD, 0) : start, well]
+            stl = STL(past[np.isfinite(past)], period=STL_PERIOD, seasonal=13, seasonal_deg=0)
+            season = stl.fit().seasonal[-STL_PERIOD:]
             week = np.flatnonzero(missing[:, well])
             last_read = week - gap[start + week, well].astype(int)
-            filled[start + week, well] += season[week] - season[last_read % YEAR_WEEKS]
+            filled[start + week, well] += season[week] - season[last_read % STL_PERIOD]
     return filled
