@@ -27,9 +27,9 @@ include: "workflow/rules/report.smk"
 
 
 rule all:
+    default_target: True
     input:
         TARGETS.values(),
-    default_target: True
 
 
 rule storage:
