@@ -95,3 +95,12 @@ def test_an_early_survey_long_before_the_network_began(surveyed):
     results = reconstruct(region, drivers, monthly, **periods)
     assert results["models"]["idw/pooled"]["fits"]["level_anomaly"].sel(fit="paper").notnull().any()
     assert results["by_year"]["years_before_training"].max() > 13
+
+
+@pytest.mark.parametrize("months", [3, 12])
+def test_intervals_hold_at_wells_read_only_briefly(months):
+    region, drivers, monthly = planted_basin()
+    monthly["level_m"][-60:-months, ::2] = np.nan
+    table = reconstruct(region, drivers, monthly)["well_levels"].query("month < '2018'")
+    brief = table[table["well_id"].astype(int) % 2 == 0]
+    assert brief["observed_m"].between(brief["lower_m"], brief["upper_m"]).mean() > 0.8

@@ -4,6 +4,8 @@ import numpy as np
 
 from phreatic.arrays import mean_over_time
 
+FULL_RECORD_MONTHS = 24
+
 
 def climatology(level_m: np.ndarray) -> np.ndarray:
     """Each well's mean for the calendar month, interpolated round the year for months never read."""
@@ -37,4 +39,14 @@ def spread(level_m: np.ndarray) -> np.ndarray:
     trust = np.maximum(count - 1, 0) / np.maximum(count, 1)
     # Worth two readings: about 40% of a well's variance is not seasonal.
     prior_m2 = 0.4 * total_m2**trust * np.nanmedian(total_m2) ** (1 - trust)
-    return np.sqrt((np.nansum((level_m - climatology(level_m)) ** 2, axis=0) + 2 * prior_m2) / (freedom + 2))
+    own_m = np.sqrt((np.nansum((level_m - climatology(level_m)) ** 2, axis=0) + 2 * prior_m2) / (freedom + 2))
+    # A brief record can show that a well is lively, but not that it is quiet.
+    share = record_share(level_m)
+    return np.maximum(own_m, own_m**share * np.median(own_m[share == 1]) ** (1 - share))
+
+
+def record_share(level_m: np.ndarray) -> np.ndarray:
+    """The months from each well's first reading to its last, as a share of a full record: at most 1."""
+    read = np.isfinite(level_m)
+    months = len(read) - read[::-1].argmax(axis=0) - read.argmax(axis=0)
+    return np.minimum(months / min(FULL_RECORD_MONTHS, months.max()), 1)

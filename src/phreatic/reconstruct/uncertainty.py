@@ -17,7 +17,7 @@ from phreatic.interpolation.distance import nearest
 from phreatic.interpolation.fields import well_points
 from phreatic.interpolation.idw import inverse_distance
 from phreatic.interpolation.methods import merge_spots
-from phreatic.reconstruct.baselines import climatology, spread
+from phreatic.reconstruct.baselines import climatology, record_share, spread
 from phreatic.reconstruct.fits import FOLDS, MIN_READINGS, fold_readings
 from phreatic.reconstruct.pixels import well_pixels
 from phreatic.reconstruct.validation import AT_WELLS, by_test
@@ -66,7 +66,8 @@ def error_sizes(level_m: np.ndarray, wells: xr.Dataset, pixels: np.ndarray) -> t
     """Sizes [m] at the wells and at `pixels`, and each pixel's distance [km], from `level_m` alone."""
     seen = np.isfinite(level_m).sum(axis=0) >= MIN_READINGS
     spread_m = np.full(len(seen), np.nan)
-    spread_m[seen] = spread(level_m[:, seen])
+    # Validation cannot test a brief record, which fixes its well's datum and cycle less well.
+    spread_m[seen] = spread(level_m[:, seen]) / np.sqrt(record_share(level_m[:, seen]))
     anomaly_m, _ = well_anomalies(level_m[:, seen], well_points(wells)[seen])
     # Filling the gaps keeps the same wells in every month's disagreement.
     anomaly_m = np.where(np.isfinite(anomaly_m), anomaly_m, climatology(anomaly_m))[
