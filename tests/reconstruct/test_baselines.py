@@ -27,3 +27,11 @@ def test_spread_leaves_out_the_season():
     noise_m = np.random.default_rng(0).normal(0, [0.5, 2], (1200, 2))
     level_m = noise_m + 3 * np.cos(np.arange(1200) * np.pi / 6)[:, None]
     np.testing.assert_allclose(spread(level_m), [0.5, 2], rtol=0.05)
+
+
+def test_two_readings_at_one_storage_give_no_wild_slope():
+    storage_mm = np.random.default_rng(0).normal(0, 50, (72, 2))
+    storage_mm[71] = storage_mm[59] + 0.1
+    level_m = np.random.default_rng(1).normal(0, 0.3, (72, 2))
+    level_m[:59, 0] = np.nan
+    assert np.abs(regression(level_m, storage_mm)).max() < 2
