@@ -26,8 +26,8 @@ def regression(level_m: np.ndarray, storage_mm: np.ndarray) -> np.ndarray:
     seasonal_m = climatology(level_m)
     departure_mm = storage_mm - climatology(np.where(np.isfinite(level_m), storage_mm, np.nan))
     sum_of_squares = np.nansum(np.where(np.isfinite(level_m), departure_mm**2, 0), axis=0)
-    # Two readings at nearly the same storage would give any slope: count one typical month at least.
-    least = (departure_mm[np.isfinite(level_m).any(axis=1)] ** 2).mean(axis=0) + 1e-6
+    # Two readings at nearly the same storage would give any slope: count a tenth of a usual month.
+    least = 0.1 * (departure_mm[np.isfinite(level_m).any(axis=1)] ** 2).mean(axis=0) + 1e-6
     slope = np.nansum((level_m - seasonal_m) * departure_mm, axis=0) / np.maximum(sum_of_squares, least)
     return seasonal_m + slope * departure_mm
 
