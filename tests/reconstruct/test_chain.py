@@ -3,6 +3,10 @@ import pytest
 import xarray as xr
 from planted import TIME, planted_basin, prepare, reconstruct
 
+from phreatic.reconstruct.answer import select_answer
+from phreatic.reconstruct.publication import publish
+from phreatic.reconstruct.well_models import reconstruct_from_wells
+
 
 @pytest.fixture(scope="module")
 def results():
@@ -144,3 +148,24 @@ def test_a_handful_of_wells_is_enough(wells, method):
     results = reconstruct(region, drivers, monthly, method)
     assert results["levels"]["level_anomaly_upper"].notnull().where(region["inside"], True).all()
     assert selected_scores(results).loc["retrieval", "skill"] > 0.5
+
+
+def test_a_network_and_its_blend_can_be_published():
+    region, drivers, monthly = planted_basin()
+    inputs = prepare(region, drivers, monthly)
+    pooled, seasonal = (
+        reconstruct_from_wells(name, ["idw"], **inputs)["idw"] for name in ("pooled", "climatology")
+    )
+    # Stand-ins with a network's files, one too strong and one too weak, so that their mean is best.
+    gains = {"idw/lstm": 1.5, "kriging/transformer": 0.5}
+    levels = {name: gain * pooled["levels"] for name, gain in gains.items()}
+    outputs = {name: gain * pooled["fits"] for name, gain in gains.items()}
+    levels["idw/climatology"], outputs["idw/climatology"] = seasonal["levels"], seasonal["wells"]
+    answer, validation = select_answer(levels, outputs, inputs["fits"], inputs["predictors"])
+    results = publish(answer, validation, monthly, region=region, **inputs)
+    assert set(results["levels"].attrs["model"].split("+")) == {"lstm", "transformer"}
+    xr.testing.assert_allclose(
+        results["levels"]["level_anomaly"], pooled["levels"]["level_anomaly"], atol=1e-5
+    )
+    assert results["well_levels"].notnull().all(axis=None)
+    assert selected_scores(results)["coverage"].between(0.75, 0.97).all()
