@@ -23,7 +23,7 @@ def noisy(field, size, seed=1):
 
 
 def scored(field, **models):
-    estimates = {"climatology": paper.climatology(field.where(~HIDDEN[:, None, None])), **models}
+    estimates = {"climatology": paper.climatology_maps(field.where(~HIDDEN[:, None, None])), **models}
     return paper.score_pixels(estimates, field, HIDDEN).expand_dims(interpolation=["idw"])
 
 
@@ -38,9 +38,9 @@ def test_scores_equal_scikit_learn_with_the_datum_taken_from_earlier_months(fiel
 
 def test_climatology_knows_only_the_months_it_was_given(field):
     earlier = field.where(~HIDDEN[:, None, None] & (field.time.dt.month != 2).values[:, None, None])
-    means = paper.climatology(earlier)
+    means = paper.climatology_maps(earlier)
     np.testing.assert_allclose(means[48], field[:48:12].mean("time"))
-    np.testing.assert_allclose(means[49], earlier.mean("time"))
+    np.testing.assert_allclose(means[49], (means[48] + means[50]) / 2)
 
 
 def test_the_table_shows_what_leaving_out_bad_pixels_hides(field):

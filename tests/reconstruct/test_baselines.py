@@ -1,7 +1,8 @@
 import numpy as np
 import pandas as pd
 
-from phreatic.reconstruct.baselines import climatology, regression, spread
+from phreatic.evaluation.climatology import climatology
+from phreatic.reconstruct.baselines import regression, spread
 
 
 def test_climatology_is_the_calendar_mean():

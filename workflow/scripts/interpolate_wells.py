@@ -1,6 +1,7 @@
 from phreatic.evaluation.interpolation import cross_validate
 from phreatic.files.netcdf import read_netcdf
-from phreatic.interpolation.fields import interpolate_fits, log_coverage, well_points
+from phreatic.interpolation.fields import interpolate_fits, log_coverage
+from phreatic.interpolation.pixels import well_points
 
 from job import Job
 

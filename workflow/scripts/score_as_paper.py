@@ -15,7 +15,9 @@ weights_km2, runs = area_weights_km2(region), zip(inputs.estimates, inputs.level
 pixels, series = [], []
 for method, field, target in zip(methods, inputs.fields, inputs.targets, strict=True):
     field = open_netcdf(field).level_anomaly.load()
-    estimates = {paper.CLIMATOLOGY: paper.climatology(open_netcdf(target).level_anomaly.sel(fit="paper"))}
+    estimates = {
+        paper.CLIMATOLOGY: paper.climatology_maps(open_netcdf(target).level_anomaly.sel(fit="paper"))
+    }
     series.append(paper.basin_series(method, paper.WELLS, field, weights_km2))
     for model in models:
         fits, levels = next(runs)

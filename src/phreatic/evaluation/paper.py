@@ -9,6 +9,7 @@ import xarray as xr
 
 from phreatic.arrays import mean_over_time
 from phreatic.evaluation.areas import area_means
+from phreatic.evaluation.climatology import climatology
 from phreatic.evaluation.scores import mae, nse, rmse
 from phreatic.evaluation.significance import ALPHA, clark_west, diebold_mariano, discoveries
 
@@ -21,11 +22,8 @@ METRICS = {"r2": (nse, "1"), "rmse": (rmse, "m"), "mae": (mae, "m")}
 GOOD_R2 = 0.7
 
 
-def climatology(field: xr.DataArray) -> xr.DataArray:
-    """Each calendar month's mean; the mean of all months for one that was never mapped."""
-    calendar, values = field.indexes["time"].month, field.values
-    means = np.stack([mean_over_time(values[calendar == month]) for month in range(1, 13)])
-    return field.copy(data=np.where(np.isnan(means), mean_over_time(values), means)[calendar - 1])
+def climatology_maps(field: xr.DataArray) -> xr.DataArray:
+    return field.copy(data=climatology(field.values))
 
 
 def score_pixels(estimates: dict[str, xr.DataArray], field: xr.DataArray, hidden: np.ndarray) -> xr.Dataset:

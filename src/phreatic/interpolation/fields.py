@@ -7,6 +7,7 @@ import xarray as xr
 
 from phreatic.interpolation.anomalies import well_anomalies
 from phreatic.interpolation.methods import MIN_WELLS, interpolate, merge_spots
+from phreatic.interpolation.pixels import centres, on_grid, well_points
 
 # A month is mapped with this share of the fullest month's wells, or with this many.
 MIN_SHARE = 0.1
@@ -32,26 +33,22 @@ def interpolate_fits(method: str, fits: xr.Dataset) -> tuple[xr.Dataset, xr.Data
 
 def interpolate_fit(method: str, fit: xr.Dataset, with_variance: bool = False) -> xr.Dataset:
     """Map the readings that `fit` has `seen` onto its `pixels`; no other reading has any effect."""
-    points, pixels = well_points(fit), fit.pixels.values
+    points, pixels = well_points(fit), fit.pixels
     anomaly_m = mappable_anomalies(fit.level_m.where(fit.seen).values, points)
-    lat, lon = np.meshgrid(fit.lat, fit.lon, indexing="ij")
-    targets = np.column_stack([lon[pixels], lat[pixels]])
-    estimate, variance = interpolate(method, anomaly_m, points, targets, with_variance)
+    estimate, variance = interpolate(method, anomaly_m, points, centres(pixels), with_variance)
     maps = xr.Dataset(coords={name: fit[name].variable for name in ("time", "lat", "lon")})
     for name, values, units, long_name in [
         ("level_anomaly", estimate, "m", f"well level anomaly interpolated by {method}"),
         ("kriging_variance", variance, "m2", "kriging variance for a well in the pixel"),
     ]:
         if values is not None:
-            grid = np.full((len(values), *pixels.shape), np.nan, dtype=np.float32)
-            grid[:, pixels] = values
-            maps[name] = ("time", "lat", "lon"), grid, {"units": units, "long_name": long_name}
+            maps[name] = (
+                ("time", "lat", "lon"),
+                on_grid(values, pixels),
+                {"units": units, "long_name": long_name},
+            )
     wells = np.isfinite(anomaly_m).sum(axis=1)
     return maps.assign(wells=("time", wells, {"units": "1", "long_name": "wells mapped; 0 if too few"}))
-
-
-def well_points(fit: xr.Dataset) -> np.ndarray:
-    return np.column_stack([fit.well_lon, fit.well_lat])
 
 
 def log_coverage(level_m: np.ndarray, points: np.ndarray) -> None:

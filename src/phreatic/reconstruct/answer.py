@@ -9,10 +9,10 @@ import xarray as xr
 from phreatic.evaluation.intervals import LEVEL
 from phreatic.interpolation.idw import inverse_distance
 from phreatic.interpolation.methods import merge_spots
+from phreatic.interpolation.pixels import at_wells, centres, on_grid, well_pixels
 from phreatic.reconstruct import uncertainty
 from phreatic.reconstruct.comparison import score_wells, years_from
 from phreatic.reconstruct.fits import network_months
-from phreatic.reconstruct.pixels import at_wells, centres, on_grid, well_pixels
 from phreatic.reconstruct.predictors import storage_covers
 from phreatic.reconstruct.selection import members, select
 from phreatic.reconstruct.trend_doubt import regional_errors, slope_doubt

@@ -1,24 +1,11 @@
-"""What every model must beat. Arrays are (time, well) on a continuous monthly axis."""
+"""The regression baseline, and how much each well varies. Arrays are (time, well), month by month."""
 
 import numpy as np
 
 from phreatic.arrays import mean_over_time
+from phreatic.evaluation.climatology import climatology
 
 FULL_RECORD_MONTHS = 24
-
-
-def climatology(level_m: np.ndarray) -> np.ndarray:
-    """Each well's mean for the calendar month, interpolated round the year for months never read."""
-    means = np.stack([mean_over_time(level_m[month::12]) for month in range(12)])
-    patterns, pattern = np.unique(np.isfinite(means), axis=1, return_inverse=True)
-    for number, read in enumerate(patterns.T):
-        if read.any():
-            unit = np.eye(read.sum())
-            weights = np.stack(
-                [np.interp(range(12), np.flatnonzero(read), one, period=12) for one in unit], 1
-            )
-            means[:, pattern == number] = weights @ means[read][:, pattern == number]
-    return means[np.arange(len(level_m)) % 12]
 
 
 def regression(level_m: np.ndarray, storage_mm: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ import pandas as pd
 import xarray as xr
 
 from phreatic.evaluation import scores
-from phreatic.reconstruct.baselines import climatology
+from phreatic.evaluation.climatology import climatology
 from phreatic.reconstruct.predictors import month_numbers
 
 # A month stands for the region when this share of its wells was read.

@@ -14,9 +14,9 @@ from scipy.ndimage import binary_dilation
 from phreatic.errors import InputError
 from phreatic.evaluation.splits import spatial_folds
 from phreatic.interpolation.distance import nearest
-from phreatic.interpolation.fields import well_points
 from phreatic.interpolation.methods import MIN_WELLS, merge_spots
-from phreatic.reconstruct.pixels import centres, holds_well, on_grid
+from phreatic.interpolation.pixels import centres, holds_well, on_grid, well_points
+from phreatic.longitudes import around
 from phreatic.reconstruct.predictors import months_of
 
 FOLDS = 5
@@ -37,8 +37,7 @@ def locate_wells(monthly: xr.Dataset, region: xr.Dataset, training: tuple[str, s
     """The training months' readings, with each well's pixel and its `status`."""
     level_m = monthly["level_m"].reindex(time=months_of(training))
     wells = level_m.rename(lon="well_lon", lat="well_lat").to_dataset()
-    west = float(region.lon[0])
-    lon = (wells.well_lon.values - west + 90) % 360 + west - 90
+    lon = around(wells.well_lon, float(region.lon.mean()))
     row = region.indexes["lat"].get_indexer(wells.well_lat.values, method="nearest")
     column = region.indexes["lon"].get_indexer(lon, method="nearest")
     # The outline cuts through the pixels next to those inside. Far wells land in the halo's outer ring.

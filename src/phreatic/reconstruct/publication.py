@@ -5,9 +5,10 @@ import logging
 import pandas as pd
 import xarray as xr
 
+from phreatic.interpolation.pixels import at_wells
+from phreatic.longitudes import around
 from phreatic.reconstruct import products
 from phreatic.reconstruct.comparison import score_table, score_wells, skill_by_year
-from phreatic.reconstruct.pixels import at_wells
 from phreatic.reconstruct.predictors import outside_training_range
 from phreatic.reconstruct.selection import is_climatology
 from phreatic.reconstruct.validation import AT_WELLS, compare_retrieval
@@ -65,7 +66,7 @@ def _well_scores(hidden: xr.Dataset, fits: xr.Dataset, areas: dict) -> pd.DataFr
     zone = pd.DataFrame(areas).drop(columns="region").astype(bool)
     places = {
         "well_id": fits.well.values,
-        "lon": (fits.well_lon.values + 180) % 360 - 180,
+        "lon": around(fits.well_lon, 0),
         "lat": fits.well_lat.values,
         "zone": zone.idxmax(axis=1).where(zone.any(axis=1)) if zone.size else "",
     }

@@ -4,8 +4,8 @@ import numpy as np
 import xarray as xr
 
 from phreatic.arrays import mean_over_time
+from phreatic.evaluation.climatology import climatology
 from phreatic.evaluation.slopes import least_squares_slopes
-from phreatic.reconstruct.baselines import climatology
 from phreatic.reconstruct.validation import IN_PIXELS
 
 

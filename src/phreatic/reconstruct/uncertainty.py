@@ -11,15 +11,15 @@ from dataclasses import dataclass
 import numpy as np
 import xarray as xr
 
+from phreatic.evaluation.climatology import climatology
 from phreatic.evaluation.intervals import half_width
 from phreatic.interpolation.anomalies import well_anomalies
 from phreatic.interpolation.distance import nearest
-from phreatic.interpolation.fields import well_points
 from phreatic.interpolation.idw import inverse_distance
 from phreatic.interpolation.methods import merge_spots
-from phreatic.reconstruct.baselines import climatology, record_share, spread
+from phreatic.interpolation.pixels import well_pixels, well_points
+from phreatic.reconstruct.baselines import record_share, spread
 from phreatic.reconstruct.fits import FOLDS, MIN_READINGS, fold_readings
-from phreatic.reconstruct.pixels import well_pixels
 from phreatic.reconstruct.validation import AT_WELLS, by_test
 
 # The ends of these ranges keep intervals widening where a few wells cannot show by how much.

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from phreatic.interpolation.pixels import at_wells
 from phreatic.reconstruct.comparison import compare
-from phreatic.reconstruct.pixels import at_wells
 
 AT_WELLS, IN_PIXELS, UNSEEN = TESTS = ["hidden_months_at_wells", "hidden_months", "hidden_wells"]
 RETRIEVAL_TESTS = ["retrieval_at_wells", "retrieval"]

@@ -6,13 +6,13 @@ import numpy as np
 import xarray as xr
 from scipy.sparse import csr_array
 
+from phreatic.evaluation.climatology import climatology
 from phreatic.interpolation.distance import nearest
-from phreatic.interpolation.fields import well_points
 from phreatic.interpolation.methods import interpolate, merge_spots
+from phreatic.interpolation.pixels import at_wells, centres, holds_well, on_grid, well_pixels, well_points
 from phreatic.interpolation.variogram import fit_variogram
 from phreatic.reconstruct import baselines
 from phreatic.reconstruct.fits import MIN_READINGS, fold_readings
-from phreatic.reconstruct.pixels import at_wells, centres, holds_well, on_grid, well_pixels
 from phreatic.reconstruct.pooled import fit_pooled
 from phreatic.reconstruct.predictors import measured
 from phreatic.reconstruct.validation import by_test
@@ -76,7 +76,7 @@ class WellModel:
         levels_m, predictors = level_m.reindex(time=self.time).values[:, seen], self.predictors[:, seen]
         weights = xr.Dataset(coords={"well": wells.well.values})
         if self.name == "climatology":
-            estimate_m = baselines.climatology(levels_m)
+            estimate_m = climatology(levels_m)
         elif self.name == "regression":
             estimate_m = baselines.regression(levels_m, predictors[..., 0])
         else:

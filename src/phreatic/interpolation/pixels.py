@@ -22,6 +22,10 @@ def at_wells(field: xr.DataArray, wells: xr.Dataset) -> np.ndarray:
     return field.transpose(..., "lat", "lon").values[..., wells["row"].values, wells["column"].values]
 
 
+def well_points(wells: xr.Dataset) -> np.ndarray:
+    return np.column_stack([wells.well_lon, wells.well_lat])
+
+
 def well_pixels(wells: xr.Dataset) -> np.ndarray:
     """The centre of each well's pixel."""
     return np.column_stack([wells.lon.values[wells["column"].values], wells.lat.values[wells["row"].values]])
