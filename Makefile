@@ -22,3 +22,9 @@ lint: install
 	mypy
 	snakefmt --check Snakefile workflow/rules
 	snakemake --lint
+
+# STUDIES names folders of real studies to time as well.
+bench: install
+	for script in training stgpm "kriging --large" trends readings granules hydrographs; do \
+		set -- $$script; python benchmarks/$$1.py $$2 || exit; done
+	python benchmarks/workflow.py demo $(STUDIES) reconstruct-1x reconstruct-10x forecast-1x forecast-10x

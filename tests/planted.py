@@ -5,14 +5,12 @@ import pandas as pd
 import xarray as xr
 from scipy.signal import lfilter
 
-from phreatic.reconstruct.answer import select_answer
-from phreatic.reconstruct.fits import locate_wells, plan_fits
-from phreatic.reconstruct.predictors import build_predictors, months_to_estimate
-from phreatic.reconstruct.publication import publish
-from phreatic.reconstruct.well_models import reconstruct_from_wells
+from phreatic.config.reconstruct import Reconstruct
+from phreatic.notebook import plan_reconstruction, reconstruct_levels
 
 TIME = pd.date_range("2002-04", "2022-12", freq="MS")
 TRAINING, RETRIEVAL = ("2018-01", "2022-12"), ("2003-01", "2017-12")
+SETTINGS = {"training": TRAINING, "retrieval": RETRIEVAL, "predictors": ["tws", "season"]}
 
 
 def wander(rng, shape, persistence):
@@ -50,30 +48,9 @@ def planted_basin(
     return region, drivers, monthly
 
 
-def prepare(
-    region,
-    drivers,
-    monthly,
-    training=TRAINING,
-    retrieval=RETRIEVAL,
-    max_distance_km=150,
-    names=("tws", "season"),
-):
-    predictors = build_predictors(drivers, names, training)
-    fits = plan_fits(locate_wells(monthly, region, training), region, predictors, max_distance_km, seed=0)
-    return {
-        "predictors": predictors,
-        "fits": fits,
-        "months": months_to_estimate(predictors, training, retrieval),
-    }
+def prepare(region, drivers, monthly, **settings):
+    return plan_reconstruction(region, drivers, monthly, Reconstruct(**SETTINGS | settings), seed=0)
 
 
 def reconstruct(region, drivers, monthly, method="idw", **settings):
-    inputs = prepare(region, drivers, monthly, **settings)
-    models = {
-        f"{method}/{name}": reconstruct_from_wells(name, [method], **inputs)[method]
-        for name in ("pooled", "climatology", "pooled_climatology", "regression")
-    }
-    levels, outputs = ({name: files[kind] for name, files in models.items()} for kind in ("levels", "wells"))
-    answer, validation = select_answer(levels, outputs, inputs["fits"], inputs["predictors"])
-    return publish(answer, validation, monthly, region=region, **inputs) | {"models": models}
+    return reconstruct_levels(region, drivers, monthly, interpolation=method, **SETTINGS | settings)

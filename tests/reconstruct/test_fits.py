@@ -60,7 +60,7 @@ def test_pixels_far_from_wells_are_masked_unless_asked_for():
 def test_a_gap_in_a_driver_shifts_no_month_and_is_never_estimated():
     region, drivers, monthly = planted_basin()
     gappy = drivers.assign(gws=drivers["gws"].where(~drivers.time.dt.year.isin([2010, 2011])))
-    predictors = prepare(region, gappy, monthly, names=["gws"], retrieval=("2003-01", "2009-12"))[
+    predictors = prepare(region, gappy, monthly, predictors=["gws"], retrieval=("2003-01", "2009-12"))[
         "predictors"
     ]
     value = predictors["value"].sel(predictor="gws")
@@ -68,7 +68,7 @@ def test_a_gap_in_a_driver_shifts_no_month_and_is_never_estimated():
     np.testing.assert_allclose(value.sel(time=known.time), known, rtol=1e-6)
     assert value.notnull().all()
     with pytest.raises(InputError, match=r"gws \(2002-04 to 2009-12, 2012-01 to 2022-12\)"):
-        prepare(region, gappy, monthly, names=["gws"])
+        prepare(region, gappy, monthly, predictors=["gws"])
 
 
 def test_a_short_record_gets_one_year_of_spin_up():

@@ -14,7 +14,7 @@ def test_one_flood_in_a_dry_basin_throws_no_level_off():
     region, drivers, monthly = planted_basin()
     drainage_mm = np.random.default_rng(0).exponential(0.01, len(TIME)) + 30 * (TIME == "2011-02")
     drivers["drainage"] = 0 * drivers["tws"] + xr.DataArray(drainage_mm, dims="time")
-    results = reconstruct(region, drivers, monthly, names=["tws", "drainage"])
+    results = reconstruct(region, drivers, monthly, predictors=["tws", "drainage"])
     assert retrieval_scores(results)["skill"] > 0.65
 
 
@@ -82,7 +82,7 @@ def test_the_regression_wins_only_where_storage_covers_the_periods(grace_from, w
     region, drivers, monthly = planted_basin()
     rain = 0 * drivers["tws"] + np.random.default_rng(0).exponential(50, (len(TIME), 1, 1))
     drivers = drivers.assign(gws=drivers["tws"]).where(drivers.time.dt.year >= grace_from).assign(rain=rain)
-    levels = reconstruct(region, drivers, monthly, names=["rain"])["levels"]
+    levels = reconstruct(region, drivers, monthly, predictors=["rain"])["levels"]
     assert ("regression" in levels.attrs["model"]) == wins
 
 

@@ -14,8 +14,7 @@ from phreatic.config.inputs import study_inputs
 from phreatic.config.study import Study, load_study
 from phreatic.errors import InputError
 from phreatic.forecast.record import prepare_record
-from phreatic.reconstruct.fits import locate_wells, plan_fits
-from phreatic.reconstruct.predictors import build_predictors, months_to_estimate
+from phreatic.notebook import plan_reconstruction
 from phreatic.sources.catalogue import describe_download
 from phreatic.sources.credentials import require_credentials
 from phreatic.sources.manifest import data_files
@@ -86,7 +85,9 @@ def _run_steps(study: Study) -> int:
     if study.wells and "reconstruct" in study.screenings:
         monthly = steps.run("Screening for maps", _monthly, study, wells)
     if study.reconstruct:
-        steps.run("Reconstruction", _reconstruction, study, grid, drivers, monthly)
+        steps.run(
+            "Reconstruction", plan_reconstruction, grid, drivers, monthly, study.reconstruct, study.seed
+        )
     weather = steps.run("Weather", _weather, study, wells) if study.weather else None
     if study.forecast:
         steps.run("Forecast", lambda wells: _forecast(study, wells, weather), wells)
@@ -166,15 +167,6 @@ def _monthly(study: Any, wells: Any) -> Any:
         wells.readings, wells.sites, training, study.wells.aquifer, study.wells.screen
     )
     return monthly_means(readings, sites)
-
-
-def _reconstruction(study: Any, grid: Any, drivers: Any, monthly: Any) -> None:
-    settings = study.reconstruct
-    predictors = build_predictors(drivers, settings.predictors, settings.training)
-    months_to_estimate(predictors, settings.training, settings.retrieval)
-    plan_fits(
-        locate_wells(monthly, grid, settings.training), grid, predictors, settings.max_distance_km, study.seed
-    )
 
 
 def _weather(study: Any, wells: Any) -> Any:
