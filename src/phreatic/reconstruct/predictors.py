@@ -1,5 +1,6 @@
 """The fields that models learn from, and the months for which they allow an estimate."""
 
+from collections.abc import Sequence
 from functools import reduce
 
 import numpy as np
@@ -21,7 +22,7 @@ def month_numbers(time: pd.DatetimeIndex) -> np.ndarray:
     return np.asarray(12 * time.year + time.month)
 
 
-def build_predictors(drivers: xr.Dataset, names: list[str], training: tuple[str, str]) -> xr.Dataset:
+def build_predictors(drivers: xr.Dataset, names: Sequence[str], training: tuple[str, str]) -> xr.Dataset:
     """`value` (time, lat, lon, predictor) from a year before the drivers begin until one of them ends.
 
     Months that a driver lacks only warm up the models' memories, and are never estimated.
