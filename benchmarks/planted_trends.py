@@ -7,10 +7,11 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 from itertools import product
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import xarray as xr
 import yaml
@@ -28,7 +29,9 @@ def trends(depletion_m_per_year, seed):
     write_basin(basin, study / "results/demo")
     (study / "config").mkdir()
     (study / "config/config.yaml").write_text(yaml.safe_dump(CONFIG))
-    subprocess.run(snakemake_command(study, "--", "results/trends.nc"), check=True, capture_output=True)
+    subprocess.run(
+        snakemake_command(study, "--cores", "1", "--", "results/trends.nc"), check=True, capture_output=True
+    )
     found = xr.load_dataset(study / "results/trends.nc")
     shutil.rmtree(study)
     found = (
@@ -41,6 +44,7 @@ def trends(depletion_m_per_year, seed):
         "depletion": depletion_m_per_year,
         "planted": pixels["planted"].mean(),
         "found": pixels["level_trend"].mean(),
+        "within_20%": float(np.isclose(pixels["level_trend"].mean(), pixels["planted"].mean(), rtol=0.2)),
         "in_interval": pixels["planted"]
         .between(pixels["level_trend_lower"], pixels["level_trend_upper"])
         .mean(),
@@ -50,7 +54,7 @@ def trends(depletion_m_per_year, seed):
 
 if __name__ == "__main__":
     runs = product([0.15, 0.0], range(int(sys.argv[1]) if sys.argv[1:] else 20))
-    with ThreadPoolExecutor(2) as pool:
-        table = pd.DataFrame(pool.map(lambda run: trends(*run), runs))
+    with ProcessPoolExecutor(2) as pool:
+        table = pd.DataFrame(pool.map(trends, *zip(*runs, strict=True)))
     print("Trends in mm/month, and shares of pixels")
     print(table.groupby("depletion").agg(["mean", "min", "max"]).round(3).T.to_string())
