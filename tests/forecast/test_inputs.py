@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from statsmodels.tsa.stattools import pacf
-from well_network import make_network, make_record
+from well_network import TEST, make_network, make_record
 
 from phreatic.errors import InputError
 from phreatic.forecast.drivers import driver_features, water_balance
@@ -43,6 +43,39 @@ def test_a_monthly_total_is_unknown_until_it_is_published(delay_days, first_orig
     np.testing.assert_allclose(features(weather)["precipitation: this week"], 2)
     differs = (features(weather) != features(wet_march)).any(axis=1)
     assert differs.idxmax() == pd.Timestamp(first_origin)
+
+
+@pytest.mark.parametrize("delay_days", [0, 10, 120])
+def test_a_sunday_sees_the_same_weather_live_as_in_hindcast(delay_days):
+    starts = pd.date_range("2019-01-01", "2020-08-01", freq="MS")
+    ends = starts + pd.offsets.MonthEnd()
+    weather = pd.DataFrame({"start": starts, "date": ends, "available": ends + pd.Timedelta(days=delay_days)})
+    weather["precipitation_mm"] = np.random.default_rng(0).uniform(20, 150, len(starts))
+    weather["temperature_c"] = 8 - 12 * np.cos(2 * np.pi * starts.month / 12)
+    hindcast = features(weather)
+    for monday in WEEKS[::7]:
+        live = features(weather[weather["available"] <= monday + pd.Timedelta(days=6)])
+        pd.testing.assert_series_equal(live.loc[monday], hindcast.loc[monday])
+
+
+def test_weather_that_misses_the_readings_is_pointed_out(caplog):
+    readings, sites, weather = make_network(wells=2)
+    make_record(readings, sites, weather)
+    make_record(readings, sites, weather.assign(available=weather["date"] + pd.Timedelta(days=120)))
+    assert "Extend the weather" not in caplog.text
+    make_record(readings, sites, weather.assign(pumping=weather["pumping"][:-7]))
+    assert "pumping ends on 2019-12-22" in caplog.text and "temperature_c" not in caplog.text
+    make_record(readings, sites, weather[weather["date"] >= "2019-03-01"])
+    assert "temperature_c has no value in the training weeks" in caplog.text
+
+
+@pytest.mark.parametrize("share", [0.1, 0.4, 0.6])
+def test_the_stated_least_number_of_weeks_is_enough(share):
+    readings, sites, weather = make_network(wells=2)
+    first = pd.Timestamp(TEST[0]) - pd.Timedelta(weeks=63)
+    make_record(readings[readings["date"] >= first], sites, weather, horizon=12, validation_share=share)
+    with pytest.raises(InputError, match=r"the 62 weeks .* needs 63"):
+        make_record(readings[readings["date"] >= first + pd.Timedelta(weeks=1)], sites, weather, horizon=12)
 
 
 def test_a_storm_fades_when_the_weather_record_ends_on_it():

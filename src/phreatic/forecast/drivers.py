@@ -82,9 +82,15 @@ def _daily(weather: pd.DataFrame, column: str, station: np.ndarray, weeks: pd.Da
     rows, rate, day = np.repeat(rows, length)[day >= 0], np.repeat(rate, length)[day >= 0], day[day >= 0]
 
     values = np.full((sundays[-1] + 1, station.max(initial=0) + 1), np.nan)
-    published = np.zeros(values.shape, dtype=int)
+    published, delayed = np.full(values.shape, np.inf), np.full_like(values, np.nan)
     values[day, station[rows]] = rate
     published[day, station[rows]] = np.maximum(available, end)[rows]
+    delayed[day, station[rows]] = (np.maximum(available, end) > start)[rows]
+    # After a monthly or late row, a missing day may yet come. It waits for the next row, so that
+    # the last Sunday sees what it would in a hindcast.
+    waits = (pd.DataFrame(delayed).ffill() == 1).to_numpy()
+    following = np.minimum.accumulate(published[::-1])[::-1]
+    published = np.where(np.isnan(values), np.where(waits, following, 0), published)
     # A day is known once it and every day before it are published.
     published = np.maximum.accumulate(np.maximum(published, np.arange(len(values))[:, None]))
     known = np.stack([np.searchsorted(days, sundays, side="right") - 1 for days in published.T], axis=1)
@@ -140,12 +146,15 @@ def _standardised(series: Daily) -> Daily:
     return Daily(values, series.known, series.sundays)
 
 
+def driver_columns(weather: pd.DataFrame) -> pd.Index:
+    return weather.columns.drop(["well_id", "start", "date", "available"], errors="ignore")
+
+
 def driver_features(
     weather: pd.DataFrame, station: np.ndarray, weeks: pd.DatetimeIndex
 ) -> dict[str, np.ndarray]:
     """Features shaped (week, station). `station` numbers the station of each row of `weather`."""
-    columns = weather.columns.drop(["well_id", "start", "date", "available"], errors="ignore")
-    series = {column: _daily(weather, column, station, weeks) for column in columns}
+    series = {column: _daily(weather, column, station, weeks) for column in driver_columns(weather)}
     features: dict[str, np.ndarray] = {}
     for column, daily in series.items():
         if column == "precipitation_mm":

@@ -42,7 +42,8 @@ def split_weeks(
         )
     so_far = wells_read[:start].cumsum()
     validation = int(np.searchsorted(so_far, (1 - validation_share) * so_far.max(initial=0), side="right"))
-    validation = min(max(validation, start - MAX_VALIDATION_WEEKS), start - MIN_VALIDATION_WEEKS - horizon)
+    validation = max(validation, start - MAX_VALIDATION_WEEKS, MIN_TRAINING_WEEKS + horizon)
+    validation = min(validation, start - MIN_VALIDATION_WEEKS - horizon)
     if validation < MIN_TRAINING_WEEKS + horizon:
         needed = MIN_TRAINING_WEEKS + MIN_VALIDATION_WEEKS + 2 * horizon
         raise InputError(

@@ -9,7 +9,7 @@ import pandas as pd
 import xarray as xr
 
 from phreatic.errors import InputError
-from phreatic.forecast.drivers import driver_features
+from phreatic.forecast.drivers import driver_columns, driver_features
 from phreatic.forecast.gaps import carry_forward, impute_with_stl, weeks_since_reading
 from phreatic.forecast.graph import adjacency, link_wells
 from phreatic.forecast.lags import consensus_lags
@@ -20,6 +20,8 @@ from phreatic.interpolation.distance import nearest
 log = logging.getLogger(__name__)
 
 ESTABLISHED_READINGS = 12
+# Months differ in length by this much.
+WEATHER_SLACK_DAYS = 3
 
 
 def reasons_to_set_aside(
@@ -73,6 +75,33 @@ def _weather_at_wells(weather: pd.DataFrame | None, record: xr.Dataset, points: 
     return xr.Dataset(variables, {"driver": np.array(list(features), dtype=str)})
 
 
+def _warn_of_missing_weather(weather: pd.DataFrame, record: xr.Dataset, validation: int) -> None:
+    """Missing days count as usual ones, so nothing else would show that a variable is absent."""
+    weeks = record.indexes["time"]
+    last_read = weeks[-1] + pd.Timedelta(days=float(record["last_day"][-1].fillna(0).max()))
+    for column in driver_columns(weather):
+        rows = weather.loc[weather[column].notna(), ["start", "date", "available"]]
+        if not rows["date"].between(weeks[0], weeks[validation]).any():
+            log.warning(
+                "The weather's %s has no value in the training weeks, %s to %s, so the models learn little "
+                "or nothing from it. Extend the weather.",
+                column,
+                weeks[0].date(),
+                weeks[validation].date(),
+            )
+            continue
+        last = rows.iloc[rows["date"].argmax()]
+        next_due = last["available"] + (last["date"] - last["start"]) + pd.Timedelta(days=WEATHER_SLACK_DAYS)
+        if next_due < last_read:
+            log.warning(
+                "The weather's %s ends on %s, and the readings on %s. The latest forecasts take the days "
+                "between as usual ones, and their intervals may be too narrow. Extend the weather.",
+                column,
+                last["date"].date(),
+                last_read.date(),
+            )
+
+
 def prepare_record(
     weekly: xr.Dataset,
     weather: pd.DataFrame | None,
@@ -111,6 +140,8 @@ def prepare_record(
     lags = consensus_lags(filled_m[: periods.validation, established])
     record.attrs = asdict(periods) | {"horizon": horizon, "lags": lags}
     Panel(record).check_examples()
+    if weather is not None:
+        _warn_of_missing_weather(weather, record, periods.validation)
     log.info(
         "Forecasting %d wells with %d lags; validation starts on %s",
         len(points),
