@@ -30,6 +30,8 @@ rule all:
     default_target: True
     input:
         TARGETS.values(),
+    message:
+        "Done. Open results/report.html."
 
 
 rule storage:

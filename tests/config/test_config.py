@@ -28,6 +28,11 @@ def test_keys_and_choices_in_any_case_but_names_as_typed():
     assert (study.wells.levels, study.wells.columns) == (["A.csv"], {"well_id": ["Head"]})
 
 
+def test_a_path_alone_means_a_file():
+    study = parse(STORAGE.replace("source: csr", "path: grace.nc").replace("source: noah", "path: gldas.nc"))
+    assert (study.grace.files, study.land.files) == ({"file": ["grace.nc"]}, {"file": ["gldas.nc"]})
+
+
 def test_a_choice_listed_twice_counts_once():
     study = parse(STORAGE.replace("csr", "[jpl, csr, JPL]"))
     assert study.grace.source == ["jpl", "csr"]
@@ -48,6 +53,7 @@ REFUSED = {
     "forecast.test: 31.12.2023 is not a day": WELLS + "forecast: {test: [2023-01-01, 31.12.2023]}",
     "seed: should be greater than or equal to 0, not -1": WELLS + "seed: -1",
     "reconstruct needs wells": STORAGE + f"reconstruct: {{{PERIODS}}}",
+    "grace: give the path of your own files": STORAGE.replace("source: csr", "gain_factors: true"),
     "grace needs region and land": "grace: {source: csr}",
     "source: usgs needs region": "wells: {source: usgs}",
     "weather: source: file needs a path": WELLS + "weather: {source: file}",

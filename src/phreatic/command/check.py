@@ -166,6 +166,7 @@ def _monthly(study: Any, wells: Any) -> Any:
     readings, sites, _ = screen_for_maps(
         wells.readings, wells.sites, training, study.wells.aquifer, study.wells.screen
     )
+    log.info("%s readings of %d wells are kept", f"{len(readings):,}", len(sites))
     return monthly_means(readings, sites)
 
 

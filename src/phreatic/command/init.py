@@ -19,6 +19,8 @@ rule study:
     input:
         rules.all.input,
     default_target: True
+    message:
+        "Done. Open results/report.html."
 """
 
 

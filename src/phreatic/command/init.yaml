@@ -1,12 +1,13 @@
 # A phreatic study. Paths are relative to the study's folder. After each edit, run `phreatic check`.
 #
-# Keep the sections that you need:
+# Keep the sections that you need, and delete the others:
 #   storage and its trends    region, grace, land
 #   monthly level maps        those, and wells and reconstruct
 #   weekly forecasts          wells, weather, forecast
 
 region:
-  outline: data/basin.geojson     # any format that geopandas reads; or bounds: [west, south, east, north]
+  outline: data/basin.geojson     # any format that geopandas reads
+  # bounds: [6, 46, 10.5, 48]     # in place of an outline: west, south, east, north
   # zones: data/reaches.geojson   # scores and series are also given for each zone
 
 grace: {source: csr}              # csr, gsfc, or jpl (Earthdata login); or {source: file, path: data/grace.nc}
@@ -24,8 +25,9 @@ wells:
 
 reconstruct:
   training: [2018-01, 2023-12]    # months with readings to learn from, two years or more
-  retrieval: [2003-01, 2017-12]   # months to estimate
+  retrieval: [2003-01, 2017-12]   # months to estimate, which GRACE and the land model must cover
 
+# For forecasts alone, uncomment these and delete region, grace, land and reconstruct.
 # weather: {source: file, path: data/weather.csv}   # date, and precipitation_mm, temperature_c or pet_mm
 # forecast:
 #   test: [2023-01-01, 2023-12-31]                  # hindcast period; nothing is fitted on it

@@ -69,7 +69,7 @@ class Product(Section):
     @model_validator(mode="after")
     def _path_matches_source(self) -> Self:
         if "file" in self.source and not self.path:
-            raise ValueError("source: file needs a path")
+            raise ValueError("give the path of your own files, or a source to download")
         if self.path and "file" not in self.source:
             raise ValueError("path is read only with source: file; set that, or leave path out")
         return self
@@ -83,7 +83,7 @@ class Product(Section):
 
 class Grace(Product):
     demo_file = "grace.nc"
-    source: OneOrMore[Literal["jpl", "csr", "gsfc", "file", "demo"]]
+    source: OneOrMore[Literal["jpl", "csr", "gsfc", "file", "demo"]] = ["file"]
     """Whose mascons to download, or `file`. A list is an ensemble, and its spread the uncertainty."""
     path: OneOrMore[InputPath] | None = None
     """For `file`: one product's netCDF file, or a folder of its granules."""
@@ -99,7 +99,7 @@ class Grace(Product):
 
 class Land(Product):
     demo_file = "gldas.nc"
-    source: OneOrMore[Literal["noah", "vic", "clsm", "file", "demo"]]
+    source: OneOrMore[Literal["noah", "vic", "clsm", "file", "demo"]] = ["file"]
     """Which GLDAS 2.1 model to download, or `file`. A list is an ensemble."""
     path: OneOrMore[InputPath] | None = None
     """For `file`: one model's monthly netCDF file, or a folder of its granules."""

@@ -102,7 +102,7 @@ def _read_variable(sheet: Sheet, name: str) -> np.ndarray:
     if (bad := unreadable | impossible).any():
         rows = listed(sheet.cells.index[bad])
         log.warning("%s, rows %s: %d bad values of %s are set aside.", sheet.place, rows, bad.sum(), name)
-    log.info("%s: %s is missing in %d of %d rows", sheet.place, name, np.isnan(values).sum(), len(values))
+    log.info("%s: %s has a value in %d of %d rows", sheet.place, name, np.isfinite(values).sum(), len(values))
     return np.where(impossible, np.nan, values)
 
 
