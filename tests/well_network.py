@@ -48,7 +48,7 @@ def make_network(wells=6, years=5, seed=0, rain_m_per_mm=0.01, pumping_m=0.0):
 
 def make_record(readings, sites, weather, **settings):
     forecast = Forecast(**{"test": TEST, "horizon": 3} | settings)
-    chosen = forecast.model_dump(exclude={"models", "ablations", "network"})
+    chosen = forecast.record_settings
     return prepare_record(weekly_means(readings, sites), weather, **chosen, seed=0)
 
 

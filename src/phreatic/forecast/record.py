@@ -15,6 +15,7 @@ from phreatic.forecast.graph import adjacency, link_wells
 from phreatic.forecast.lags import consensus_lags
 from phreatic.forecast.panel import Panel
 from phreatic.forecast.periods import split_weeks
+from phreatic.forecast.restarts import restart_after_jumps
 from phreatic.interpolation.distance import nearest
 
 log = logging.getLogger(__name__)
@@ -119,6 +120,7 @@ def prepare_record(
     """The record, a table of every well's part, and the graph's edges. No choice rests on a test week."""
     read = weekly["head_m"].notnull().to_pandas()
     periods = split_weeks(read, test, validation_share, horizon)
+    weekly, notes = restart_after_jumps(weekly, periods.test)
     reason = reasons_to_set_aside(weekly["head_m"].values[: periods.test], max_missing_share, max_gap_weeks)
     reason[~read.any().to_numpy()] = "no reading"
     record = weekly[["head_m", "last_head_m", "last_day"]].isel(well=reason == "")
@@ -151,7 +153,9 @@ def prepare_record(
 
     ids = record["well"].values
     graph = pd.DataFrame({"well_id": ids[edges.pop("well")], "neighbour_id": ids[edges.pop("neighbour")]})
-    return record, _well_table(weekly, read, reason, ids[unseen]), graph.join(edges)
+    wells = _well_table(weekly, read, reason, ids[unseen])
+    wells["reason"] = np.where(reason == "", notes, reason)
+    return record, wells, graph.join(edges)
 
 
 def _well_table(
