@@ -70,3 +70,12 @@ def test_one_station_joins_pumping_at_each_well(read):
 def test_refusals_name_the_cause(read, table, settings, message):
     with pytest.raises(InputError, match=message):
         read(table, **settings)
+
+
+@pytest.mark.parametrize(("months", "days"), [(8, 100), (60, 10)])
+def test_monthly_and_daily_rows_in_one_table_are_refused(read, months, days):
+    dates = pd.date_range(end="2019-12-01", periods=months, freq="MS").union(
+        pd.date_range("2020", periods=days)
+    )
+    with pytest.raises(InputError, match="days apart.* a file of its own"):
+        read("date,precipitation_mm|" + "|".join(f"{date:%Y-%m-%d},1" for date in dates))

@@ -84,7 +84,7 @@ def _read_sheet(sheet: Sheet, variables: Sequence[str], wells: pd.Index) -> pd.D
         )
     if table.loc[usable, present].isna().all(axis=None):
         return table[:0]
-    return _spans(_one_row_a_day(table[usable], sheet))
+    return _spans(_one_row_a_day(table[usable], sheet), sheet)
 
 
 def _read_variable(sheet: Sheet, name: str) -> np.ndarray:
@@ -124,13 +124,14 @@ def _one_row_a_day(table: pd.DataFrame, sheet: Sheet) -> pd.DataFrame:
     return daily.reset_index()
 
 
-def _spans(table: pd.DataFrame) -> pd.DataFrame:
+def _spans(table: pd.DataFrame, sheet: Sheet) -> pd.DataFrame:
     """A row covers the days since the previous one, except after a gap, where it covers the usual step.
 
     A monthly row covers its calendar month, whichever day it bears, so it is unknown until that ends.
     """
     days = table["date"].diff().dt.days.where(table["well"].diff() == 0)
     usual = days.groupby(table["well"]).transform("median").fillna(1).round()
+    _refuse_mixed_steps(days, usual, table["date"], sheet)
     days = days.where(days <= 2 * usual - 1, usual)
     month, monthly = table["date"].to_numpy().astype("M8[M]"), usual.between(28, 31)
     start = np.where(monthly, month, table["date"].to_numpy().astype("M8[D]") - (days.to_numpy(int) - 1))
@@ -138,6 +139,17 @@ def _spans(table: pd.DataFrame) -> pd.DataFrame:
     table = table.assign(date=end.astype("M8[s]"))
     table.insert(1, "start", start.astype("M8[s]"))
     return table.reset_index(drop=True)
+
+
+def _refuse_mixed_steps(days: pd.Series, usual: pd.Series, dates: pd.Series, sheet: Sheet) -> None:
+    """Six steps in a row of a very different length are no gaps, and their totals would be misplaced."""
+    other = ((days >= 4 * usual) & (days >= 7)) | ((4 * days <= usual) & (usual >= 7))
+    if (mixed := other.rolling(6).sum() == 6).any():
+        raise InputError(
+            f"{sheet.place}: the rows near {dates[mixed].iloc[0]:%Y-%m-%d} are {days[mixed].iloc[0]:.0f} "
+            f"days apart, and most are {usual[mixed].iloc[0]:.0f}. Put each time step in a file of its own, "
+            "and list them in weather.path; or add the missing dates as empty or zero rows."
+        )
 
 
 def _join(tables: Sequence[pd.DataFrame], wells: int) -> pd.DataFrame:
