@@ -1,6 +1,7 @@
-"""Arithmetic on arrays with gaps, which NaN marks."""
+"""Arithmetic on series with gaps, which NaN marks."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 
 def ratio(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
@@ -11,6 +12,11 @@ def ratio(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
 def mean_over_time(values: np.ndarray) -> np.ndarray:
     """Mean of the finite values along the first axis; NaN where there are none."""
     return ratio(np.nansum(values, axis=0), np.isfinite(values).sum(axis=0))
+
+
+def month_numbers(time: ArrayLike) -> np.ndarray:
+    """Months since January 1970, so that differences count months whatever lies between."""
+    return np.asarray(time).astype("datetime64[M]").astype(int)
 
 
 def rows_by_gaps(known: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from phreatic.arrays import month_numbers
 from phreatic.evaluation.areas import area_means, area_totals
 from phreatic.evaluation.significance import discoveries
 from phreatic.evaluation.slopes import MIN_MONTHS, fit_slopes, least_squares_slopes
@@ -65,7 +66,7 @@ def _area_model_sd(levels: xr.Dataset, weights_km2: xr.DataArray) -> np.ndarray:
 def model_trend(level_m: xr.DataArray, filled: xr.DataArray) -> xr.DataArray:
     """One model's least-squares trend alone."""
     level_m = level_m.where(~filled.reindex(time=level_m.time, fill_value=False))
-    slopes = least_squares_slopes(level_m.values.reshape(len(level_m), -1), _month_numbers(level_m))
+    slopes = least_squares_slopes(level_m.values.reshape(len(level_m), -1), month_numbers(level_m.time))
     return _as_map(slopes * MM_PER_M, level_m, "level", "trend")
 
 
@@ -80,7 +81,7 @@ def model_trends(
 
 
 def _trend_maps(quantity: str, field_mm: xr.DataArray, model_sd: np.ndarray | float = 0) -> xr.Dataset:
-    slopes = fit_slopes(field_mm.values.reshape(len(field_mm), -1), _month_numbers(field_mm), model_sd)
+    slopes = fit_slopes(field_mm.values.reshape(len(field_mm), -1), month_numbers(field_mm.time), model_sd)
     if np.isnan(slopes.trend).all():
         log.warning("%s has under %d observed months: too few for a trend", QUANTITIES[quantity], MIN_MONTHS)
     maps = slopes._asdict() | {"significant": discoveries(slopes.p_value)}
@@ -98,7 +99,7 @@ def _trend_table(
     series_mm = area_means(field_mm.values, weights_km2)
     # A month counts for an area when most of it was observed.
     series_mm[area_means(np.where(present, filled, np.nan), weights_km2) > 0.5] = np.nan
-    month, known = _month_numbers(field_mm), np.isfinite(series_mm)
+    month, known = month_numbers(field_mm.time), np.isfinite(series_mm)
     slopes = fit_slopes(series_mm, month, model_sd)
     first, last = known.argmax(axis=0), len(known) - 1 - known[::-1].argmax(axis=0)
     labels = field_mm.indexes["time"].strftime("%Y-%m")
@@ -118,10 +119,6 @@ def _trend_table(
             "span_months": month[last] - month[first],
         }
     )
-
-
-def _month_numbers(field: xr.DataArray) -> np.ndarray:
-    return field.time.values.astype("datetime64[M]").astype(int)
 
 
 def _as_map(values: np.ndarray, field: xr.DataArray, quantity: str, variable: str) -> xr.DataArray:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from phreatic.arrays import mean_over_time
 from phreatic.evaluation import scores
 from phreatic.forecast.blend import blend_weights, combine, restrain
 from phreatic.forecast.forecaster import Weights
@@ -66,7 +67,7 @@ class Hindcast:
             "skill": scores.skill(head_m, observed_m, self.panel.last_m[self.origins, :, None]),
             "nse": scores.nse(head_m, observed_m),
             "coverage": scores.coverage(lower_m, upper_m, observed_m),
-            "width_m": scores.mean_over_time(np.where(scored, upper_m - lower_m, np.nan)),
+            "width_m": mean_over_time(np.where(scored, upper_m - lower_m, np.nan)),
         }
         index = pd.MultiIndex.from_product(
             [self.panel.wells, self.panel.horizons], names=["well_id", "horizon"]

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from phreatic.arrays import mean_over_time, month_numbers
 from phreatic.evaluation import scores
 from phreatic.evaluation.climatology import climatology
-from phreatic.reconstruct.predictors import month_numbers
 
 # A month stands for the region when this share of its wells was read.
 WELL_READ = 0.3
@@ -82,7 +82,7 @@ def summarise(one: xr.Dataset) -> dict[str, float]:
         "median_nse": wells["nse"].median(),
         "skill": wells["skill"].median(),
         "share_worse_than_climatology": (wells["skill"] < -1e-4).mean(),
-        "region_rmse_m": np.sqrt(scores.mean_over_time(scores.mean_over_time(error_m[well_read].T) ** 2)),
+        "region_rmse_m": np.sqrt(mean_over_time(mean_over_time(error_m[well_read].T) ** 2)),
         "coverage": (weight * wells["coverage"]).sum(min_count=1),
     }
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from phreatic.arrays import month_numbers
 from phreatic.errors import InputError
 
 SEASON = ["season_sin", "season_cos"]
@@ -16,10 +17,6 @@ SPIN_UP_MONTHS = 12
 
 def months_of(period: tuple[str, str]) -> pd.DatetimeIndex:
     return pd.date_range(*period, freq="MS", name="time")
-
-
-def month_numbers(time: pd.DatetimeIndex) -> np.ndarray:
-    return np.asarray(12 * time.year + time.month)
 
 
 def build_predictors(drivers: xr.Dataset, names: Sequence[str], training: tuple[str, str]) -> xr.Dataset:
