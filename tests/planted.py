@@ -5,8 +5,8 @@ import pandas as pd
 import xarray as xr
 from scipy.signal import lfilter
 
+from phreatic.api.reconstruct import plan_reconstruction, reconstruct_levels
 from phreatic.config.reconstruct import Reconstruct
-from phreatic.notebook import plan_reconstruction, reconstruct_levels
 
 TIME = pd.date_range("2002-04", "2022-12", freq="MS")
 TRAINING, RETRIEVAL = ("2018-01", "2022-12"), ("2003-01", "2017-12")

@@ -1,1 +1,29 @@
-"""Reconstruct and forecast groundwater levels from satellites, land models and wells."""
+"""What groundwater did, does and will do, from wells, weather, satellites and land models.
+
+Each public name is imported when it is first used, so that `import phreatic` takes no time.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:  # also what lets `fingerprint` see behind these names
+    from phreatic.api.loading import load as load
+    from phreatic.errors import InputError as InputError
+    from phreatic.evaluation.distribution import Distribution as Distribution
+
+_MODULES = {
+    "Distribution": "evaluation.distribution",
+    "load": "api.loading",
+    "InputError": "errors",
+}
+__all__ = list(_MODULES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"phreatic has no {name}; its public names are {', '.join(__all__)}")
+    return getattr(import_module(f"phreatic.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

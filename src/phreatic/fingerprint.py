@@ -17,11 +17,11 @@ def _imported_files(source: Path) -> frozenset[Path]:
             names.update(alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom) and node.module:
             names.update([node.module], (f"{node.module}.{alias.name}" for alias in node.names))
-    files = (
-        (PACKAGE.parent if name.startswith("phreatic.") else source.parent) / f"{name.replace('.', '/')}.py"
-        for name in names
-        if name.startswith("phreatic.") or PACKAGE not in source.parents
-    )
+    ours = {name for name in names if name.split(".")[0] == PACKAGE.name}
+    files = [source.parent / f"{name}.py" for name in names - ours if PACKAGE not in source.parents]
+    for path in (PACKAGE.parent.joinpath(*name.split(".")) for name in ours):
+        # A package's own file may hand on names from its modules, as the public API does.
+        files += [path.with_suffix(".py"), path / "__init__.py"]
     return frozenset(file for file in files if file.is_file())
 
 

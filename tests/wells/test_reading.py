@@ -7,7 +7,7 @@ import pyproj
 import pytest
 
 from phreatic.errors import InputError
-from phreatic.wells import sheets
+from phreatic.tables import sheets
 from phreatic.wells.read import read_wells
 from phreatic.wells.resample import monthly_means, weekly_means
 from phreatic.wells.screen import screen_for_maps

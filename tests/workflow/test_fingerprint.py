@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from phreatic.fingerprint import code_fingerprint
+from phreatic.fingerprint import PACKAGE, code_fingerprint
 
 SCRIPTS = Path(__file__).parents[2] / "workflow/scripts"
 
@@ -14,8 +14,21 @@ def test_a_fingerprint_follows_contents_and_not_places(tmp_path):
     first, moved, edited = (shutil.copytree(SCRIPTS, tmp_path / name) for name in "abc")
     with (edited / "job.py").open("a") as neighbour:
         neighbour.write("# edited\n")
-    one, other, third = (code_fingerprint(folder / "list_months.py") for folder in (first, moved, edited))
+    one, other, third = (code_fingerprint(folder / "make_demo.py") for folder in (first, moved, edited))
     assert one == other != third
+
+
+@pytest.mark.parametrize("line", ["import phreatic", "from phreatic import Distribution"])
+def test_the_public_api_hides_no_change(line, tmp_path):
+    package = shutil.copytree(PACKAGE, tmp_path / "phreatic")
+    (tmp_path / "script.py").write_text(line)
+    program = (
+        "import pathlib, phreatic.fingerprint as f; print(f.code_fingerprint(pathlib.Path('script.py')))"
+    )
+    before = subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path)
+    with (package / "evaluation/distribution.py").open("a") as module:
+        module.write("# edited\n")
+    assert subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path) != before
 
 
 @pytest.mark.parametrize("uses_torch", [False, True])

@@ -1,5 +1,5 @@
 from phreatic.files.tables import read_table
-from phreatic.wells.weather import read_weather
+from phreatic.weather.tables import read_weather
 
 from job import Job
 

@@ -1,6 +1,6 @@
 from phreatic.files.tables import read_table
 from phreatic.sources.manifest import data_files
-from phreatic.sources.weather_rasters import sample_weather
+from phreatic.weather.rasters import sample_weather
 
 from job import Job
 

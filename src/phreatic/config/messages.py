@@ -7,9 +7,9 @@ from typing import Any
 from pydantic import ValidationError
 
 
-def explain(error: ValidationError) -> str:
+def explain(error: ValidationError, title: str = "The config needs mending:") -> str:
     lines = dict.fromkeys(_line(problem) for problem in error.errors(include_url=False))
-    return "\n  ".join(["The config needs mending:", *lines])
+    return "\n  ".join([title, *lines])
 
 
 def _line(problem: Any) -> str:

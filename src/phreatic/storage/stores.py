@@ -40,11 +40,11 @@ def _widened(axis: np.ndarray, reach: float) -> np.ndarray:
 
 def _read_volumes_km3(path: str, layout: dict[str, Any]) -> xr.DataArray:
     # The table reader is slow to import, and most studies have no table of stores.
-    from phreatic.wells.cells import parse_numbers
-    from phreatic.wells.dates import sheet_dates
+    from phreatic.tables.cells import parse_numbers
+    from phreatic.tables.dates import sheet_dates
+    from phreatic.tables.layout import Layout, listed
+    from phreatic.tables.sheets import read_sheets, sheets_with
     from phreatic.wells.headings import weather_headings
-    from phreatic.wells.layout import Layout, listed
-    from phreatic.wells.sheets import read_sheets, sheets_with
 
     sheets = read_sheets(path, weather_headings(["storage_km3"], {}), Layout("storage", **layout))
     sheet = sheets_with(sheets, ["date", "storage_km3"])[0]

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from phreatic.errors import InputError
-from phreatic.wells.cells import distinct, match_ids, parse_ids, parse_numbers, refuse_if_common
-from phreatic.wells.dates import Dates, parse_dates, sheet_dates
+from phreatic.tables.cells import distinct, match_ids, parse_ids, parse_numbers, refuse_if_common
+from phreatic.tables.dates import Dates, parse_dates, sheet_dates
+from phreatic.tables.layout import Sheet, listed
 from phreatic.wells.decisions import decide
-from phreatic.wells.layout import Sheet, listed
 from phreatic.wells.units import METRES, stated_unit
 
 log = logging.getLogger(__name__)

@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 from phreatic.errors import InputError
-from phreatic.wells.cells import match_ids
+from phreatic.tables.cells import match_ids
+from phreatic.tables.layout import Layout, Sheet, listed, require_headings
+from phreatic.tables.sheets import read_sheets
 from phreatic.wells.decisions import decide, log_decisions, stack, summarise
 from phreatic.wells.headings import as_lists, well_headings
-from phreatic.wells.layout import Layout, Sheet, listed, require_headings
 from phreatic.wells.levels import find_readings, parse_readings
 from phreatic.wells.repeats import merge_repeats
-from phreatic.wells.sheets import read_sheets
 from phreatic.wells.sites import Bounds, check_positions, one_row_per_well, places, sheet_sites, site_sheets
 
 log = logging.getLogger(__name__)

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from phreatic.errors import InputError
+from phreatic.tables.layout import listed
 from phreatic.wells import causal, hindsight
 from phreatic.wells.decisions import decide, log_decisions, stack
-from phreatic.wells.layout import listed
 from phreatic.wells.records import Records
 from phreatic.wells.sites import places
 

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from phreatic.errors import InputError
-from phreatic.wells.cells import parse_coordinates, parse_ids, parse_numbers, refuse_if_common
+from phreatic.tables.cells import parse_coordinates, parse_ids, parse_numbers, refuse_if_common
+from phreatic.tables.layout import Layout, Names, Sheet, listed
+from phreatic.tables.sheets import read_sheets, sheet_from_rows, sheets_with
 from phreatic.wells.decisions import decide, stack
-from phreatic.wells.layout import Layout, Names, Sheet, listed
-from phreatic.wells.sheets import read_sheets, sheet_from_rows, sheets_with
 from phreatic.wells.units import METRES, stated_unit
 
 log = logging.getLogger(__name__)

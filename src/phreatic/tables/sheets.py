@@ -10,8 +10,8 @@ import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook
 
 from phreatic.errors import InputError
-from phreatic.wells.delimited import read_delimited
-from phreatic.wells.layout import HEADER_WITHIN_ROWS, Layout, Names, Sheet, find_header, make_sheet
+from phreatic.tables.delimited import read_delimited
+from phreatic.tables.layout import HEADER_WITHIN_ROWS, Layout, Names, Sheet, find_header, make_sheet
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 MAX_TEXT_MB, MAX_WORKBOOK_MB = 1000, 50

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from phreatic.errors import InputError
-from phreatic.wells.weather import read_weather
+from phreatic.weather.tables import read_weather
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from phreatic.errors import InputError
-from phreatic.wells.layout import Sheet, listed
+from phreatic.tables.layout import Sheet, listed
 
 _SENTINELS = [-999, -999.9, -999.99, -999.999, -9999, -9999.9, -9999.99, -99999, -999999, -32767, -32768]
 _ANGLE = (

@@ -14,7 +14,7 @@ from product_files import by_month, cells, days_since, months, write_gldas, writ
 from phreatic.errors import InputError
 from phreatic.sources.era5 import download_era5, months_for_readings
 from phreatic.sources.points import box_around
-from phreatic.sources.weather_rasters import sample_weather
+from phreatic.weather.rasters import sample_weather
 
 SITES = pd.DataFrame({"well_id": ["007", "b"], "lon": [116.55, 117.25], "lat": [36.35, 36.85]})
 LAT, LON = cells(36, 37, 0.1)[::-1], cells(116, 118, 0.1)

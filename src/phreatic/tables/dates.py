@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from phreatic.errors import InputError
-from phreatic.wells.cells import distinct, refuse_if_common
-from phreatic.wells.layout import Sheet, listed
+from phreatic.tables.cells import distinct, refuse_if_common
+from phreatic.tables.layout import Sheet, listed
 
 # A time zone is dropped: a reading belongs to the day on the local clock.
 _CLOCK = r"(?i)[T ,]*(\d\d?):(\d\d)(?::(\d\d)(?:[.,]\d+)?)? ?([AP]M)? ?(?:[A-Z]{1,4}|[-+]\d\d(?::?\d\d)?)?$"

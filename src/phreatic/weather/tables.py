@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from phreatic.errors import InputError
-from phreatic.wells.cells import match_ids, parse_ids, parse_numbers, refuse_if_common
-from phreatic.wells.dates import sheet_dates
+from phreatic.tables.cells import match_ids, parse_ids, parse_numbers, refuse_if_common
+from phreatic.tables.dates import sheet_dates
+from phreatic.tables.layout import Layout, Sheet, listed, require_headings
+from phreatic.tables.sheets import read_sheets, sheets_with
 from phreatic.wells.headings import as_lists, weather_headings
-from phreatic.wells.layout import Layout, Sheet, listed, require_headings
-from phreatic.wells.sheets import read_sheets, sheets_with
 
 log = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from phreatic.errors import InputError
-from phreatic.wells.layout import (
+from phreatic.tables.layout import (
     HEADER_WITHIN_ROWS,
     Layout,
     Names,

@@ -1,0 +1,1 @@
+"""The steps of `phreatic check`, a file for each topic."""

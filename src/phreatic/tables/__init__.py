@@ -1,0 +1,1 @@
+"""Text files and workbooks into typed columns: dates, numbers and headings."""

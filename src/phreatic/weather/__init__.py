@@ -1,0 +1,1 @@
+"""Tables and rasters of weather into one daily record."""
