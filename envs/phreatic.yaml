@@ -4,18 +4,22 @@ name: phreatic
 channels: [conda-forge, nodefaults]
 dependencies:
   - python =3.12
+  - cftime
   - filelock
   - geopandas >=1.0
+  - h5netcdf >=1.7
+  - h5py
   - jinja2
   - lightgbm >=4
   - matplotlib-base >=3.9
-  - netcdf4
+  - numba
   - numpy >=2
   - pandas >=3
   - plotly >=6
   - pooch >=1.9
   - pyarrow
   - pydantic >=2.7
+  - pykrige >=1.7.3
   - pyproj
   - python-calamine
   - pytorch-cpu >=2.11

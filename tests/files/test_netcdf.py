@@ -63,6 +63,31 @@ def test_gdal_finds_each_value_at_its_place_across_the_date_line(result, path):
         assert next(raster.sample([(180.4, -16.6)]))[0] == result["zone"].sel(lon=180.375, lat=-16.625)
 
 
+def test_attributes_keep_any_script_and_are_characters_as_older_tools_need(result, tmp_path):
+    result.attrs |= {"title": "黄河", "note": ""}
+    result["trend"].attrs["units"] = "°C"
+    write_netcdf(result, tmp_path / "result.nc")
+    back = read_netcdf(tmp_path / "result.nc")
+    assert (back.title, back.note, back["trend"].units) == ("黄河", "", "°C")
+    with netCDF4.Dataset(tmp_path / "result.nc") as file:
+        assert (file.data_model, file.title) == ("NETCDF4_CLASSIC", "黄河")
+
+
+@pytest.mark.parametrize("compress", [True, False])
+def test_wide_and_unsigned_integers_and_large_fields_survive(tmp_path, compress):
+    result = xr.Dataset(
+        {
+            "code": ("well", np.array([0, 255], "uint8")),
+            "count": ("well", [1, 2**40]),
+            "head": (("time", "well"), np.zeros((50_000, 2))),
+            "none": (("nothing", "well"), np.zeros((0, 2))),
+        }
+    )
+    write_netcdf(result, tmp_path / "result.nc", compress=compress)
+    xr.testing.assert_equal(read_netcdf(tmp_path / "result.nc"), result)
+    assert ((tmp_path / "result.nc").stat().st_size < 100_000) == compress
+
+
 def test_a_later_format_is_refused(path):
     with netCDF4.Dataset(path, "a") as file:
         file.format_version = FORMAT_VERSION + 1

@@ -1,4 +1,6 @@
 from phreatic.files.netcdf import read_netcdf
+from phreatic.sources.gldas import LandModel
+from phreatic.sources.grace import Grace
 from phreatic.storage.balance import water_balance
 from phreatic.storage.stores import read_store
 
@@ -6,10 +8,10 @@ from job import Job
 
 job = Job(snakemake)
 grid = read_netcdf(snakemake.input.grid)
-lands = [read_netcdf(path) for path in snakemake.input.land]
+lands = [LandModel.of(read_netcdf(path)) for path in snakemake.input.land]
 storage, drivers = water_balance(
     grid,
-    [read_netcdf(path) for path in snakemake.input.grace],
+    [Grace.of(read_netcdf(path)) for path in snakemake.input.grace],
     lands,
     {
         name: read_store(path, grid, lands[0], **snakemake.params.layout)

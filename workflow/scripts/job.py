@@ -34,7 +34,8 @@ class Job:
         if Path(path).suffix == ".nc":
             from phreatic.files.netcdf import write_netcdf
 
-            write_netcdf(result, path, self.synthetic)
+            # Work files are read by many later jobs, each of which would have to inflate them.
+            write_netcdf(result, path, self.synthetic, compress="results/work/" not in str(path))
         else:
             from phreatic.files.tables import write_table
 

@@ -121,7 +121,8 @@ def write_basin(basin: Basin, folder: str | Path) -> None:
             json.dumps({"type": "FeatureCollection", "features": features})
         )
     for name in ("grace", "gldas"):
-        getattr(basin, name).assign_attrs(comment=SYNTHETIC_NOTICE).to_netcdf(folder / f"{name}.nc")
+        product = getattr(basin, name).assign_attrs(comment=SYNTHETIC_NOTICE)
+        product.to_netcdf(folder / f"{name}.nc", engine="h5netcdf")
     for name in ("wells", "levels", "faults", "weather"):
         write_table(getattr(basin, name), folder / f"{name}.csv", synthetic=True)
     write_netcdf(basin.truth, folder / "truth.nc", synthetic=True)

@@ -1,5 +1,6 @@
 """Gridded results as CF netCDF."""
 
+from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -17,29 +18,44 @@ _AXES = {
     "lat": {"standard_name": "latitude", "long_name": "latitude", "units": "degrees_north"},
     "lon": {"standard_name": "longitude", "long_name": "longitude", "units": "degrees_east"},
 }
-# GDAL takes the datum from `crs_wkt`; the other attributes say the same in CF's own words.
-_WGS84 = {
-    "long_name": "WGS 84",
-    "grid_mapping_name": "latitude_longitude",
-    "semi_major_axis": 6378137.0,
-    "inverse_flattening": 298.257223563,
-    "crs_wkt": 'GEOGCS["WGS 84",DATUM["WGS_1984",SPHEROID["WGS 84",6378137,298.257223563]],'
-    'PRIMEM["Greenwich",0],UNIT["degree",0.0174532925199433],AUTHORITY["EPSG","4326"]]',
-}
+_COMPRESS_FROM_BYTES = 2**16
+_CHUNK_BYTES = 2**22
+
+
+def _wgs84() -> dict[str, Any]:
+    from pyproj import CRS  # only maps need it
+
+    # CF 1.8 and older versions of GDAL expect the first version of the well-known text.
+    return {"long_name": "WGS 84"} | CRS.from_epsg(4326).to_cf("WKT1_GDAL")
 
 
 def _encoding(name: str, variable: xr.Variable) -> dict[str, Any]:
-    """CF 1.8 has no 64-bit integers, and allows an axis neither a fill value nor the string type."""
+    """CF 1.8 has neither unsigned nor 64-bit integers, and allows an axis no fill value."""
     encoding: dict[str, Any] = {"_FillValue": None} if name in variable.dims else {}
     if variable.dtype.kind == "M":
         encoding |= {"units": "days since 1970-01-01", "calendar": "standard", "dtype": "float64"}
-    elif variable.dtype.kind == "U":
-        encoding["dtype"] = "S1"
-    elif variable.dtype == np.int64 and np.array_equal(variable.values, variable.values.astype("int32")):
-        encoding["dtype"] = "int32"
-    if variable.ndim > 1:
-        encoding |= {"zlib": True, "complevel": 1}
+    elif variable.dtype.kind == "u" or variable.dtype == np.int64:
+        fits = np.array_equal(variable.values, variable.values.astype("int32"))
+        encoding["dtype"] = "int32" if fits else "float64"
     return encoding
+
+
+def _compression(variable: xr.Variable) -> dict[str, Any]:
+    if variable.ndim < 2 or variable.dtype.kind == "U" or variable.nbytes < _COMPRESS_FROM_BYTES:
+        return {}
+    # Left to itself, h5py makes chunks so small that they are slow to write and to read.
+    rows = int(np.clip(_CHUNK_BYTES * len(variable) // variable.nbytes, 1, len(variable)))
+    return {"zlib": True, "complevel": 1, "shuffle": True, "chunksizes": (rows, *variable.shape[1:])}
+
+
+def text_in_utf8(attributes: Mapping[Any, Any]) -> dict[Any, Any]:
+    """h5netcdf reads the attributes of most files as ASCII, which would garble a unit such as °C."""
+    return {
+        name: value.encode(errors="surrogateescape").decode(errors="replace")
+        if isinstance(value, str)
+        else value
+        for name, value in attributes.items()
+    }
 
 
 def _plain_text(dataset: xr.Dataset) -> xr.Dataset:
@@ -54,37 +70,42 @@ def _plain_text(dataset: xr.Dataset) -> xr.Dataset:
     )
 
 
-def write_netcdf(dataset: xr.Dataset, path: str | Path, synthetic: bool = False) -> None:
+def write_netcdf(
+    dataset: xr.Dataset, path: str | Path, synthetic: bool = False, compress: bool = True
+) -> None:
     """Write `dataset`, whose variables carry their own `units` and `long_name`."""
     dataset = _plain_text(dataset).drop_encoding()
     for name, variable in dataset.variables.items():
         variable.attrs = (
             {"long_name": str(name).replace("_", " ")} | variable.attrs | _AXES.get(str(name), {})
         )
-        variable.encoding = _encoding(str(name), variable)
+        variable.encoding = _encoding(str(name), variable) | (_compression(variable) if compress else {})
         if {"lat", "lon"} <= set(variable.dims):
             variable.attrs["grid_mapping"] = "crs"
     if {"lat", "lon"} <= set(dataset.dims):
-        dataset["crs"] = ((), np.int32(0), _WGS84)
+        dataset["crs"] = ((), np.int32(0), _wgs84())
     software = f"phreatic {version('phreatic')}"
     dataset.attrs = {"title": Path(path).stem} | dataset.attrs
     dataset.attrs |= {"Conventions": "CF-1.8", "source": software, "history": f"Written by {software}"}
     dataset.attrs["format_version"] = np.int32(FORMAT_VERSION)
     if synthetic:
         dataset.attrs["comment"] = SYNTHETIC_NOTICE
-    dataset.to_netcdf(path, engine="netcdf4")
+    # The classic model stores text attributes as characters, the one form that every netCDF tool reads.
+    dataset.to_netcdf(path, engine="h5netcdf", format="NETCDF4_CLASSIC")
 
 
 def open_netcdf(path: str | Path) -> xr.Dataset:
     """Open what `write_netcdf` wrote; a variable is read from disk when it is first used."""
-    dataset = xr.open_dataset(path, engine="netcdf4", drop_variables="crs")
+    dataset = xr.open_dataset(path, engine="h5netcdf", drop_variables="crs")
     if (found := dataset.attrs.get("format_version", FORMAT_VERSION)) > FORMAT_VERSION:
         dataset.close()
         raise InputError(
             f"{path} has format version {found}, but this phreatic reads versions up to {FORMAT_VERSION}. "
             "Upgrade phreatic, or delete the file so that it is made again."
         )
+    dataset.attrs = text_in_utf8(dataset.attrs)
     for variable in dataset.variables.values():
+        variable.attrs = text_in_utf8(variable.attrs)
         # The writer adds these anew. Left on, they would follow a variable that is copied under another name.
         for added in ("grid_mapping", "standard_name", "axis"):
             variable.attrs.pop(added, None)

@@ -86,5 +86,5 @@ def _retrieve(request: dict[str, Sequence], timeout_s: float, path: Path) -> Non
         with TemporaryDirectory() as folder, NETCDF_LOCK:
             with zipfile.ZipFile(path) as archive:
                 archive.extractall(folder)
-            members = [xr.load_dataset(member) for member in Path(folder).rglob("*.nc")]
-            xr.merge(members, join="outer", compat="no_conflicts").to_netcdf(path)
+            members = [xr.load_dataset(member, engine="h5netcdf") for member in Path(folder).rglob("*.nc")]
+            xr.merge(members, join="outer", compat="no_conflicts").to_netcdf(path, engine="h5netcdf")

@@ -8,6 +8,7 @@ import numpy as np
 import xarray as xr
 
 from phreatic.errors import InputError
+from phreatic.files.fields import Fields
 from phreatic.sources.months import days_in, join_in_time, label_months
 from phreatic.sources.raster import Box, Raster, footprint_box, require_cover
 
@@ -30,11 +31,29 @@ FIELDS = ("soil", "snow", "canopy", "rain", "drainage", "evaporation", "temperat
 FILES_WORTH_A_POOL = 12
 
 
-def read_land(paths: Sequence[str], grid: xr.Dataset, processes: int = 1) -> xr.Dataset:
-    """A land model around the region, on its own cells and a full calendar."""
+class LandModel(Fields):
+    """One land model around a region, on (time, lat, lon) and its own cells. Missing months are NaN."""
+
+    __slots__ = ()
+    soil: xr.DataArray
+    """Water in the soil [mm]. Like snow and canopy, it is an amount and not yet an anomaly."""
+    snow: xr.DataArray | None
+    canopy: xr.DataArray | None
+    rain: xr.DataArray | None
+    """Precipitation, snow included [mm a month]. Drainage and evaporation have the same unit."""
+    drainage: xr.DataArray | None
+    evaporation: xr.DataArray | None
+    temperature: xr.DataArray | None
+    """Of the air [°C]."""
+    filled: xr.DataArray | None
+    """On (time), once gaps are filled: whether the month is an estimate."""
+
+
+def read_land(paths: Sequence[str], grid: xr.Dataset, processes: int = 1) -> LandModel:
+    """The files of one land model, as far around the region as GRACE's footprint reaches."""
     land = read_gldas(paths, footprint_box(grid), FIELDS, processes)
     require_cover(land, grid, paths[0])
-    return land
+    return LandModel.of(land)
 
 
 def read_gldas(paths: Sequence[str], box: Box, fields: Sequence[str], processes: int = 1) -> xr.Dataset:

@@ -6,6 +6,7 @@ import numpy as np
 import xarray as xr
 
 from phreatic.errors import InputError
+from phreatic.files.fields import Fields
 from phreatic.sources.months import join_in_time, label_months, solution_months
 from phreatic.sources.raster import Raster, footprint_box, require_cover
 
@@ -13,12 +14,24 @@ from phreatic.sources.raster import Raster, footprint_box, require_cover
 CONSTANTS = {"land_mask": "land", "lo_val": "land", "mascon_id": "mascon", "scale_factor": "gain"}
 
 
-def read_grace(paths: Sequence[str], grid: xr.Dataset) -> xr.Dataset:
-    """`tws` [mm] around the region, on the product's own cells and a full calendar.
+class Grace(Fields):
+    """One GRACE product around a region, on its own cells. Months without a solution are NaN."""
 
-    Where the product has them, also `uncertainty` [mm, one sigma per mascon], `land`, `mascon` and `gain`.
-    The sea is NaN wherever the product tells it from land.
-    """
+    __slots__ = ()
+    tws: xr.DataArray
+    """Total water storage anomaly [mm] on (time, lat, lon). The sea is NaN where the product has a mask."""
+    uncertainty: xr.DataArray | None
+    """One sigma of each mascon's `tws` [mm]."""
+    land: xr.DataArray | None
+    """1 on land and 0 at sea, on (lat, lon) like the next two."""
+    mascon: xr.DataArray | None
+    """The number of the mascon that each cell belongs to."""
+    gain: xr.DataArray | None
+    """JPL's factors that restore detail within a mascon. They have not been applied to `tws`."""
+
+
+def read_grace(paths: Sequence[str], grid: xr.Dataset) -> Grace:
+    """The files of one product, as far around the region as GRACE's footprint reaches."""
     solutions, constants = {}, {}
     for path in paths:
         with Raster(path, footprint_box(grid)) as raster:
@@ -40,4 +53,4 @@ def read_grace(paths: Sequence[str], grid: xr.Dataset) -> xr.Dataset:
     constants = {name: field.reindex_like(grace, method="nearest") for name, field in constants.items()}
     if "land" in constants:
         grace = grace.where(np.greater(constants["land"], 0.5))
-    return grace.assign(constants)
+    return Grace.of(grace.assign(constants))

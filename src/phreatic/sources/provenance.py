@@ -3,14 +3,15 @@
 import hashlib
 import platform
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import netCDF4
-
+from phreatic.errors import InputError
 from phreatic.sources.catalogue import PENG_CITATION, PRODUCTS
 from phreatic.sources.manifest import read_manifest
+from phreatic.sources.netcdf_input import NetcdfInput
 
 LIBRARIES = ("phreatic", "snakemake", "numpy", "scipy", "pandas", "xarray", "lightgbm", "torch")
 CITATIONS = {"peng": PENG_CITATION, "usgs": PRODUCTS["usgs"].citation, "demo": "synthetic, made by phreatic"}
@@ -52,7 +53,7 @@ def _local(path: Path, source: str) -> dict[str, str]:
 
 def _netcdf_attributes(path: Path) -> dict[str, str]:
     try:
-        with netCDF4.Dataset(path) as file:
-            return {name.lower(): str(file.getncattr(name)) for name in file.ncattrs()}
-    except OSError:
+        with closing(NetcdfInput(path)) as file:
+            return {name: str(value) for name, value in file.attrs.items()}
+    except InputError:
         return {}  # the file's reader reports this, with the remedy

@@ -1,14 +1,16 @@
 """A window of a netCDF file on a longitude-latitude grid, whatever the order and range of its axes."""
 
+import re
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
-import netCDF4
+import cftime
 import numpy as np
 import xarray as xr
 
 from phreatic.errors import InputError
 from phreatic.longitudes import around
+from phreatic.sources.netcdf_input import InputVariable, NetcdfInput
 from phreatic.sources.regrid import KM_PER_DEGREE, cell_size
 
 AXES = {
@@ -40,27 +42,9 @@ def footprint_box(grid: xr.Dataset) -> Box:
     return Box(lon[0] - lon_margin, lat[0] - lat_margin, lon[-1] + lon_margin, lat[-1] + lat_margin)
 
 
-def attribute(owner: Any, name: str) -> str:
-    """An attribute in any letter case (CSR writes `Units`), or the empty string."""
-    return next((str(owner.getncattr(key)) for key in owner.ncattrs() if key.lower() == name), "")
-
-
-def open_whole(path: str | Path) -> netCDF4.Dataset:
-    """Open a netCDF file, refusing one that is cut short."""
-    try:
-        file = netCDF4.Dataset(path)
-    except OSError as error:
-        raise InputError(
-            f"{path} does not open as netCDF ({error.strerror}). It may be cut short, or be a login page "
-            "saved under the data's name. Download it again."
-        ) from error
-    # The classic format opens even so, and gives zeros for the part that is gone.
-    if file.disk_format == "NETCDF3" and Path(path).stat().st_size < sum(
-        variable.size * variable.dtype.itemsize for variable in file.variables.values()
-    ):
-        file.close()
-        raise InputError(f"{path} is cut short. Download it again.")
-    return file
+def attribute(variable: InputVariable, name: str) -> str:
+    """An attribute as text, which is empty where the file lacks it."""
+    return str(variable.attrs.get(name, ""))
 
 
 class Raster:
@@ -68,7 +52,7 @@ class Raster:
 
     def __init__(self, path: str | Path, box: Box) -> None:
         self.path = path
-        self.file = open_whole(path)
+        self.file = NetcdfInput(path)
         self.variables = self.file.variables
         lat, lon = self._coordinates("lat"), self._coordinates("lon")
         if np.abs(lat).max() > 90.001 or np.abs(lon).max() > 360.001:
@@ -84,22 +68,25 @@ class Raster:
     def __exit__(self, *_: object) -> None:
         self.file.close()
 
-    def axis(self, axis: str) -> Any:
+    def axis(self, axis: str) -> InputVariable:
         """The file's variable for `time`, `lat` or `lon`."""
         for name, variable in self.variables.items():
             if name.lower() in AXES[axis] and variable.ndim <= 1:
-                variable.set_auto_mask(False)  # Tellus's last longitude exceeds its own valid_max
                 return variable
         raise InputError(f"{self.path} has no {axis} axis; its variables are {', '.join(self.variables)}.")
 
     def _coordinates(self, axis: str) -> np.ndarray:
-        return np.atleast_1d(self.axis(axis)[:]).astype(float).round(5)
+        return self.axis(axis).coordinates().round(5)
 
     def stamps(self) -> np.ndarray:
         time = self.axis("time")
         units, calendar = attribute(time, "units"), attribute(time, "calendar") or "standard"
         try:
-            dates = netCDF4.num2date(np.atleast_1d(time[:]).astype(float), units, calendar)
+            if counted := re.match(r"\s*months? since (\d{4})-(\d\d?)", units.lower()):
+                # Providers mean calendar months, which the CF conventions do not define.
+                origin = np.datetime64(f"{counted[1]}-{counted[2]:0>2}")
+                return (origin + np.floor(time.coordinates() + 0.01).astype(int)).astype("datetime64[s]")
+            dates = cftime.num2date(time.coordinates(), units, calendar)
             return np.array([date.isoformat() for date in np.asarray(dates)], "datetime64[s]")
         except ValueError as error:
             raise InputError(
@@ -114,22 +101,19 @@ class Raster:
         """A variable as float32 (time, lat, lon), NaN where missing. A constant field has one time step."""
         self.require_overlap()
         variable = self.variables[name]
-        lat, lon = self.axis("lat").dimensions[0], self.axis("lon").dimensions[0]
-        others = [dim for dim in variable.dimensions if dim not in (lat, lon)]
-        layered = [dim for dim in others if self.file.dimensions[dim].size > 1]
-        if len(others) != variable.ndim - 2 or any(dim.lower() not in AXES["time"] for dim in layered):
-            raise InputError(f"{self.path}: {name} is on {variable.dimensions}, not on time, lat and lon.")
-        order = [variable.dimensions.index(dim) for dim in (*others, lat, lon)]
+        lat, lon = self.axis("lat").dims[0], self.axis("lon").dims[0]
+        others = [dim for dim in variable.dims if dim not in (lat, lon)]
+        layers = [dim for dim in others if dim.lower() not in AXES["time"]]
+        if len(others) != variable.ndim - 2 or any(variable.sizes[dim] > 1 for dim in layers):
+            raise InputError(f"{self.path}: {name} is on {variable.dims}, not on time, lat and lon.")
+        order = [variable.dims.index(dim) for dim in (*others, lat, lon)]
 
         def block(rows: slice, columns: slice) -> np.ndarray:
-            index = tuple({lat: rows, lon: columns}.get(dim, steps) for dim in variable.dimensions)
-            values = np.ma.filled(variable[index].astype(np.float32), np.nan).transpose(order)
+            index = tuple({lat: rows, lon: columns}.get(dim, steps) for dim in variable.dims)
+            values = variable.values(index).transpose(order)
             return values.reshape(-1, *values.shape[-2:])
 
-        try:
-            values = np.block([[block(r, c) for c in _runs(self._columns)] for r in _runs(self._rows)])
-        except RuntimeError as error:
-            raise InputError(f"{self.path} is damaged ({error}). Download it again.") from error
+        values = np.block([[block(r, c) for c in _runs(self._columns)] for r in _runs(self._rows)])
         values[values < NO_DATA_BELOW] = np.nan
         for axis, cells in ((1, self._rows), (2, self._columns)):
             if (np.diff(cells) < 0).any():

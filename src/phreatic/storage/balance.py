@@ -10,12 +10,14 @@ import numpy as np
 import xarray as xr
 
 from phreatic.errors import InputError
+from phreatic.sources.gldas import LandModel
+from phreatic.sources.grace import Grace
 from phreatic.sources.months import span
 from phreatic.sources.regrid import regrid
 from phreatic.storage.footprint import at_footprint, grace_on_grid, mascon_of_pixels
 from phreatic.storage.gapfill import fill_gaps
 from phreatic.storage.land import fill_short_gaps, mend_land
-from phreatic.storage.variables import describe
+from phreatic.storage.variables import Drivers, Storage, describe
 
 log = logging.getLogger(__name__)
 
@@ -28,13 +30,13 @@ UNMODELLED = ("rivers", "lakes", "reservoirs", "glaciers")
 
 def water_balance(
     grid: xr.Dataset,
-    graces: Sequence[xr.Dataset],
-    lands: Sequence[xr.Dataset],
+    graces: Sequence[Grace],
+    lands: Sequence[LandModel],
     further: Mapping[str, xr.DataArray] | None = None,
     gapfill: str = "seasonal_spline",
     smoothing_km: float = 300,
     gain_factors: bool = False,
-) -> tuple[xr.Dataset, xr.Dataset]:
+) -> tuple[Storage, Drivers]:
     """The region's storage anomalies [mm], and the unmasked fields that drive the level models.
 
     `graces` and `lands` are ensembles, as the readers give them; each is cut to the months that all its
@@ -68,7 +70,7 @@ def water_balance(
     members = [tws.copy(data=fill_gaps(tws.values, gapfill, subtracted.values)) for tws in observed]
     tws = _mean(members)
     tws_filled = reduce(or_, (member.isnull() for member in observed)) & tws.notnull()
-    flags = [land.filled for land in lands] + [
+    flags = [land["filled"] for land in lands] + [
         _is_filled(store, extra[name]) for name, store in further.items()
     ]
     gws = tws - subtracted
@@ -95,7 +97,7 @@ def water_balance(
         "Still counted as groundwater: %(still_in_gws)s.",
         {"months": span(months.values), **storage.attrs},
     )
-    return describe(storage), describe(drivers)
+    return Storage.of(describe(storage)), Drivers.of(describe(drivers))
 
 
 def _mean(members: Sequence[Field]) -> Field:
@@ -116,7 +118,7 @@ def _has_values(field: xr.DataArray) -> xr.DataArray:
 
 
 def _baseline(
-    graces: Sequence[xr.Dataset], lands: Sequence[xr.Dataset], further: Mapping[str, xr.DataArray]
+    graces: Sequence[Grace], lands: Sequence[LandModel], further: Mapping[str, xr.DataArray]
 ) -> np.ndarray:
     """The months that anomalies refer to: GRACE's own 2004 to 2009, or else all that every input observed."""
     records = [("GRACE", grace.tws) for grace in graces] + [("the land model", land.soil) for land in lands]
@@ -130,29 +132,29 @@ def _baseline(
     return within if spans_baseline and within.size else common
 
 
-def _land_on_grid(lands: Sequence[xr.Dataset], grid: xr.Dataset) -> xr.Dataset:
+def _land_on_grid(lands: Sequence[LandModel], grid: xr.Dataset) -> xr.Dataset:
     return _mean(
         [land.drop_vars(["canopy", "filled"], errors="ignore").map(regrid, grid=grid) for land in lands]
     )
 
 
-def _observed_tws(grace: xr.Dataset, grid: xr.Dataset, is_land: xr.DataArray, scaled: bool) -> xr.DataArray:
+def _observed_tws(grace: Grace, grid: xr.Dataset, is_land: xr.DataArray, scaled: bool) -> xr.DataArray:
     tws = grace_on_grid(_with_gain(grace, "tws") if scaled else grace.tws, grid)
     # Mascon files hold numbers at sea too, and not all of them say where that is.
     return tws if "land" in grace else tws.where(is_land)
 
 
-def _with_gain(grace: xr.Dataset, name: str) -> xr.DataArray:
+def _with_gain(grace: Grace, name: str) -> xr.DataArray:
     if "gain" not in grace:
         raise InputError(
             "grace.gain_factors is set, but the GRACE input has no variable scale_factor. "
             "Use JPL's mascons, or leave the key out."
         )
-    return grace[name] * grace.gain.fillna(1)
+    return grace[name] * grace["gain"].fillna(1)
 
 
 def _uncertainty(
-    graces: Sequence[xr.Dataset],
+    graces: Sequence[Grace],
     tws: Sequence[xr.DataArray],
     modelled: Sequence[xr.DataArray],
     grid: xr.Dataset,
@@ -163,7 +165,7 @@ def _uncertainty(
     if len(tws) > 1:
         variances["tws"] = variances["gws"] = _variance(tws)
     elif "uncertainty" in graces[0]:
-        sigma = _with_gain(graces[0], "uncertainty") if scaled else graces[0].uncertainty
+        sigma = _with_gain(graces[0], "uncertainty") if scaled else graces[0]["uncertainty"]
         variances["tws"] = variances["gws"] = grace_on_grid(sigma, grid) ** 2
     if len(modelled) > 1:
         variances["gws"] = variances.get("gws", 0) + _variance(modelled)

@@ -4,6 +4,7 @@ import numpy as np
 import xarray as xr
 
 from phreatic.arrays import ratio
+from phreatic.sources.grace import Grace
 from phreatic.sources.regrid import cell_size, regrid, smooth
 
 
@@ -12,7 +13,7 @@ def grace_on_grid(field: xr.DataArray, grid: xr.Dataset) -> xr.DataArray:
     return regrid(field, grid, interpolate=cell_size(field.lat) > 0.6)
 
 
-def at_footprint(field: xr.DataArray, grace: xr.Dataset, grid: xr.Dataset, radius_km: float) -> xr.DataArray:
+def at_footprint(field: xr.DataArray, grace: Grace, grid: xr.Dataset, radius_km: float) -> xr.DataArray:
     """`field` on the grid, averaged over each mascon where `grace` names them, or else smoothed.
 
     A radius of 0 leaves the field at its own resolution.
@@ -24,7 +25,7 @@ def at_footprint(field: xr.DataArray, grace: xr.Dataset, grid: xr.Dataset, radiu
     cells = regrid(field, grace)
     is_land = grace.tws.notnull().any("time").values
     weight = (is_land * np.cos(np.radians(grace.lat.values))[:, None]).ravel()
-    _, mascon = np.unique(grace.mascon.values.ravel(), return_inverse=True)
+    _, mascon = np.unique(grace["mascon"].values.ravel(), return_inverse=True)
     for month in cells.values.reshape(len(cells), -1):
         total = np.bincount(mascon, weight * np.isfinite(month))
         means = ratio(np.bincount(mascon, weight * np.nan_to_num(month)), total)
@@ -32,7 +33,7 @@ def at_footprint(field: xr.DataArray, grace: xr.Dataset, grid: xr.Dataset, radiu
     return grace_on_grid(cells, grid)
 
 
-def mascon_of_pixels(grace: xr.Dataset, grid: xr.Dataset) -> xr.DataArray:
+def mascon_of_pixels(grace: Grace, grid: xr.Dataset) -> xr.DataArray:
     """The mascon of the cell nearest to each pixel."""
-    nearest = grace.mascon.sel(lat=grid.lat, lon=grid.lon, method="nearest")
+    nearest = grace["mascon"].sel(lat=grid.lat, lon=grid.lon, method="nearest")
     return nearest.assign_coords(lat=grid.lat, lon=grid.lon).fillna(0).astype(np.int32)

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pandas as pd
-import xarray as xr
 
 from phreatic.storage.gapfill import fill_gaps
+from phreatic.storage.variables import Storage
 
 METHODS = ("seasonal_spline", "cubic_spline", "linear")  # the last is the baseline
 GAP_MONTHS = (1, 2, 11)  # GRACE's own gaps
@@ -13,7 +13,7 @@ MAX_PIXELS = 200
 COLUMNS = ["method", "gap_months", "trials", "pixels", "rmse_mm", "mae_mm", "region_rmse_mm", "selected"]
 
 
-def score_gap_filling(storage: xr.Dataset) -> pd.DataFrame:
+def score_gap_filling(storage: Storage) -> pd.DataFrame:
     """Errors on gaps hidden one at a time, spread evenly over the record and over the region's pixels."""
     months = storage.sizes["time"]
     observed = storage.tws.where(~storage.tws_filled).values.reshape(months, -1)
