@@ -1,9 +1,13 @@
+from typing import get_args
+
 import numpy as np
 import pytest
 from pykrige import OrdinaryKriging
 from pyproj import Geod
 
+from phreatic.errors import InputError
 from phreatic.interpolation import kriging
+from phreatic.interpolation.choices import VariogramModel
 from phreatic.interpolation.distance import EARTH_RADIUS_KM, great_circle_km
 from phreatic.interpolation.methods import interpolate
 from phreatic.interpolation.variogram import Variogram, fit_variogram
@@ -45,6 +49,65 @@ def test_kriging_with_gaps_equals_pykrige_month_by_month(nugget, monkeypatch):
             coordinates_type="geographic",
         ).execute("points", *targets.T)
         np.testing.assert_allclose([estimate[row], variance[row]], expected, atol=1e-8)
+
+
+def pykrige_parameters(variogram, size):
+    rise, degrees = size * variogram.partial_sill, variogram.range_km / KM_PER_DEGREE
+    unbounded = {
+        "linear": {"slope": rise / degrees},
+        "power": {"scale": rise / degrees**variogram.exponent, "exponent": variogram.exponent},
+    }
+    return unbounded.get(variogram.model, {"psill": rise, "range": degrees}) | {
+        "nugget": size * variogram.nugget
+    }
+
+
+@pytest.mark.parametrize("model", OrdinaryKriging.variogram_dict)
+def test_every_model_of_pykrige_is_offered_and_kriges_as_it_does(model):
+    assert model in get_args(VariogramModel)
+    rng = np.random.default_rng(6)
+    points, targets = scatter(rng, 80), scatter(rng, 40)
+    values = with_gaps(rng, random_fields(rng, points, 5), [0, 0.05, 0.3, 0.5, 0.9])
+    variogram, sizes = fit_variogram(values, points, model)
+    assert variogram.model == model and variogram.partial_sill > 0
+    estimate, variance = interpolate("kriging", values, points, targets, model=model)
+    for row, month in enumerate(values):
+        read = np.isfinite(month)
+        expected = OrdinaryKriging(
+            *points[read].T,
+            month[read],
+            variogram_model=model,
+            variogram_parameters=pykrige_parameters(variogram, sizes[row]),
+            coordinates_type="geographic",
+        ).execute("points", *targets.T)
+        np.testing.assert_allclose([estimate[row], variance[row]], expected, atol=1e-7)
+
+
+@pytest.mark.parametrize("model", get_args(VariogramModel))
+@pytest.mark.parametrize("wells", [4, 30, 400])
+def test_no_model_swings_beyond_a_smooth_field_with_two_close_wells_that_disagree(model, wells):
+    for seed in range(3):
+        rng = np.random.default_rng([seed, wells])
+        points, targets = scatter(rng, wells), scatter(rng, 50)
+        points[0] = points[1] + 0.001
+        values = np.cos(points @ rng.normal(0, 0.6, (2, 6))).T
+        values[:, 0] += 0.5
+        values[3:, 2] = np.nan
+        estimate, variance = interpolate("kriging", values, points, targets, model=model)
+        assert np.abs(estimate).max() < 2 and variance.min() > 0
+
+
+@pytest.mark.parametrize("truth", [Variogram(3, 200, 1, "exponential"), Variogram(3, 200, 1, "gaussian")])
+def test_the_range_of_each_kind_of_field_is_recovered(truth):
+    rng = np.random.default_rng(7)
+    points = scatter(rng, 300)
+    variogram, _ = fit_variogram(random_fields(rng, points, 60, truth), points, truth.model)
+    assert variogram.range_km == pytest.approx(200, rel=0.2)
+
+
+def test_an_unknown_model_is_named():
+    with pytest.raises(InputError, match="'cubic'. Choose one of linear"):
+        interpolate("kriging", [[1, 2, 4]], [[0, 0], [0, 1], [1, 0]], [[1, 1]], model="cubic")
 
 
 def test_idw_with_gaps_equals_the_formula_on_the_ten_nearest_read_wells():

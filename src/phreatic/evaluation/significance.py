@@ -11,9 +11,12 @@ MIN_MONTHS = 4
 
 def discoveries(p_value: np.ndarray) -> np.ndarray:
     """Which tests pass at a false discovery rate of `ALPHA` (Benjamini and Hochberg, 1995)."""
-    ordered = np.sort(p_value[np.isfinite(p_value)])
-    passed = ordered[ordered <= ALPHA * np.arange(1, ordered.size + 1) / ordered.size]
-    return p_value <= passed.max(initial=-1)
+    from statsmodels.stats.multitest import fdrcorrection  # slow to import
+
+    tested = np.isfinite(p_value)
+    passed = np.zeros(np.shape(p_value), bool)
+    passed[tested] = fdrcorrection(p_value[tested], ALPHA)[0]
+    return passed
 
 
 def diebold_mariano(estimate: np.ndarray, reference: np.ndarray, observed: np.ndarray) -> np.ndarray:
@@ -22,7 +25,7 @@ def diebold_mariano(estimate: np.ndarray, reference: np.ndarray, observed: np.nd
 
 
 def clark_west(estimate: np.ndarray, reference: np.ndarray, observed: np.ndarray) -> np.ndarray:
-    """The same for a model that nests `reference`, forgiving it the noise of its extra parameters.
+    """The same for a model that extends `reference`, allowing for the noise that its extra parameters add.
 
     It asks whether the additions carry information, and can pass a model whose errors are larger.
     """
@@ -38,7 +41,7 @@ def mean_error(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     total = (centred**2).sum(axis=0)
     for lag in range(1, int(np.nanmax(width, initial=0))):
         total = total + 2 * np.maximum(1 - lag / width, 0) * (centred[lag:] * centred[:-lag]).sum(axis=0)
-    # A window this wide sees little but the mean itself, which shrinks and loosens the estimate.
+    # Removing the sample's own mean biases the total low, the more so the wider the window. This undoes it.
     shrinkage = 1 - width / count + (width**2 - 1) / (3 * count**2)
     return np.sqrt(total / shrinkage) / count, np.minimum(1.5 * count / width, count - 1)
 

@@ -1,16 +1,15 @@
 """How many past weeks carry information of their own."""
 
 import numpy as np
-from scipy.linalg import solve_toeplitz
 
 MAX_LAGS = 8
 
 
 def partial_autocorrelation(series: np.ndarray, lags: int) -> np.ndarray:
     """At lags 1 to `lags`, by the Yule-Walker equations."""
-    anomaly = series - series.mean()
-    covariance = np.array([anomaly[lag:] @ anomaly[: len(anomaly) - lag] for lag in range(lags + 1)])
-    return np.array([solve_toeplitz(covariance[:k], covariance[1 : k + 1])[-1] for k in range(1, lags + 1)])
+    from statsmodels.tsa.stattools import pacf  # slow to import, and only fitting needs it
+
+    return pacf(series, lags, method="ldb")[1:]  # Levinson and Durbin's recursion is their quickest solution
 
 
 def consensus_lags(filled_m: np.ndarray) -> int:

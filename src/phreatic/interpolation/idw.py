@@ -13,7 +13,7 @@ NEIGHBOURS = 10
 def inverse_distance(values: np.ndarray, points: np.ndarray, targets: np.ndarray) -> np.ndarray:
     """Estimates (row, target) from the nearest wells that each row of `values` (row, well) has."""
     estimate = np.zeros((len(values), len(targets)))
-    # One search with wells to spare serves most gaps; only the targets left short search again.
+    # One search for three times the wells needed covers most gaps. Targets left with too few search again.
     candidates = _candidates(points, targets, 3 * NEIGHBOURS)
     for rows, read in rows_by_gaps(np.isfinite(values)):
         weights, short = _weights(*candidates, read)

@@ -15,7 +15,7 @@ from phreatic.interpolation.variogram import Variogram
 
 MAX_WELLS = 1500  # with more, each tile of targets uses only the wells around it
 MAX_TARGETS = 3000  # at a time, to bound memory
-NEIGHBOURS = 64  # of each target, all of which join its tile
+NEIGHBOURS = 64  # a tile uses this many of the nearest wells of each of its targets
 MIN_READ_NEIGHBOURS = 6
 TILE_WELLS = 400
 
@@ -36,7 +36,8 @@ def ordinary_kriging(
     for rows, wells, tile in _systems(np.isfinite(values), np.arange(len(values)), points, targets):
         among = variogram.covariance(great_circle_km(points[wells], points[wells]))
         toward = variogram.covariance(great_circle_km(points[wells], targets[tile]))
-        # A last row and column make the weights sum to one. A unit sill keeps them to scale.
+        # A last row and column make the weights sum to one. Dividing by the sill keeps the
+        # other entries near one too, whatever the unit of the values.
         matrix = np.pad(among / variogram.sill, (0, 1), constant_values=1)
         np.fill_diagonal(matrix, np.append(np.ones(len(wells)), 0))
         right = np.pad(toward / variogram.sill, ((0, 1), (0, 0)), constant_values=1)
@@ -88,7 +89,7 @@ def _systems(
     if served.any():
         for tile, around in _tiles(everywhere, near, unit_vectors(targets)):
             yield rows[served], around, tile
-    # Rows that are thinly read somewhere look again, among their own wells.
+    # A row with few readings near some target gets new tiles, made from the wells that it does have.
     for rest in [rows[~served]] if served.any() else np.array_split(rows[np.argsort(read[rows].sum(1))], 2):
         yield from _systems(read, rest, points, targets)
 

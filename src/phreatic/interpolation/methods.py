@@ -4,6 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from phreatic.arrays import ratio
+from phreatic.interpolation.choices import VariogramModel
 from phreatic.interpolation.idw import inverse_distance
 from phreatic.interpolation.kriging import ordinary_kriging
 from phreatic.interpolation.variogram import Variogram, fit_variogram
@@ -19,12 +20,13 @@ def interpolate(
     targets: np.ndarray,
     with_variance: bool = True,
     variogram: Variogram | None = None,
+    model: VariogramModel = "spherical",
 ) -> tuple[np.ndarray, np.ndarray | None]:
     """Estimates (row, target) of `values` (row, well), and their variance under `kriging`.
 
     Rows are months or any other fields, and NaN means not read. Wells at one spot are averaged.
-    A row with fewer than `MIN_WELLS` spots gives NaN. Unless a `variogram` is given, one shape is
-    fitted to all rows, so pass unlike fields in separate calls.
+    A row with fewer than `MIN_WELLS` spots gives NaN. Unless a `variogram` is given, one `model` is
+    fitted to all rows together, so pass fields of different kinds in separate calls.
     """
     values, points = merge_spots(np.asarray(values, dtype=float), np.asarray(points, dtype=float))
     targets = np.asarray(targets, dtype=float)
@@ -36,7 +38,9 @@ def interpolate(
     if enough.any() and method == "idw":
         estimate[enough] = inverse_distance(values[enough], points, targets)
     elif enough.any():
-        variogram, size = (variogram, np.ones(1)) if variogram else fit_variogram(values[enough], points)
+        variogram, size = (
+            (variogram, np.ones(1)) if variogram else fit_variogram(values[enough], points, model)
+        )
         estimate[enough], unit = ordinary_kriging(values[enough], points, targets, variogram, with_variance)
         if variance is not None and unit is not None:
             variance[enough] = unit * size[:, None]
