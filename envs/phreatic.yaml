@@ -10,6 +10,7 @@ dependencies:
   - h5netcdf >=1.7
   - h5py
   - jinja2
+  - joblib >=1.4
   - lightgbm >=4
   - matplotlib-base >=3.9
   - numba
@@ -32,6 +33,7 @@ dependencies:
   - shap
   - shapely >=2
   - statsmodels
+  - tenacity >=9
   - tqdm
   - xarray
   - pip
@@ -40,5 +42,6 @@ dependencies:
       - cdsapi>=0.7.7
       - dataretrieval>=1.5
       - earthaccess>=0.17
+      - multiurl>=0.3.10
       - snakemake[reports]>=9.27
       - snakemake-executor-plugin-slurm>=2.8

@@ -1,35 +1,29 @@
-import importlib
 import os
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from data_server import TOKEN, DataServer
+import tenacity
+from data_server import DataServer
 from product_files import by_month, cells, write_gldas, write_grace, write_raster
 
-from phreatic.sources import transfer
+from phreatic.sources import retries
 from phreatic.sources.catalogue import CSR_LAND_MASK
 
-STUBS = Path(__file__).parents[1] / "stubs"
+USERS_OWN = ("EARTHDATA", "CDSAPI", "NETRC", "API_USGS", "NO_PROXY", "ALL_PROXY", "HTTP_PROXY", "HTTPS_PROXY")
 
 
 @pytest.fixture
 def server(tmp_path, monkeypatch):
-    """The test server, with an empty cache and home, a good token, and NASA's client replaced."""
-    (tmp_path / "served").mkdir()
+    """The test server in place of the internet, with an empty cache and home, and good credentials."""
     server = DataServer(tmp_path / "served")
-    for name in [
-        name for name in os.environ if name.startswith(("EARTHDATA", "CDSAPI", "NETRC", "API_USGS"))
-    ]:
+    for name in [name for name in os.environ if name.upper().startswith(USERS_OWN)]:
         monkeypatch.delenv(name)
-    settings = {"TEST_SERVER": server.url, "EARTHDATA_TOKEN": TOKEN, "no_proxy": "127.0.0.1"}
-    settings |= {"HOME": tmp_path, "PHREATIC_CACHE": tmp_path / "cache", "PYTHONPATH": STUBS}
-    for name, value in settings.items():
+    for name, value in (
+        server.environment | {"HOME": tmp_path, "PHREATIC_CACHE": tmp_path / "cache"}
+    ).items():
         monkeypatch.setenv(name, str(value))
-    monkeypatch.syspath_prepend(STUBS)
-    assert Path(importlib.import_module("earthaccess").__file__).parent == STUBS
-    monkeypatch.setattr(transfer, "PAUSES_S", (0, 0))
+    monkeypatch.setattr(retries, "PAUSES", tenacity.wait_none())
     yield server
     server.close()
 
@@ -65,6 +59,6 @@ def publish_csr(server):
         write_raster(
             server.folder / CSR_LAND_MASK, [0], axis, axis, {"LO_val": (np.ones((120, 120)), {})}, {}
         )
-        return f"{server.url}/csr.nc"
+        return "https://download.csr.utexas.edu/csr.nc"
 
     return publish

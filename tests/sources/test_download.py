@@ -1,9 +1,11 @@
 import hashlib
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import certifi
 import pytest
-from data_server import TOKEN
+from data_server import PASSWORD, TOKEN
 from product_files import by_month, cells, months, write_grace
 from pydantic import ValidationError
 
@@ -68,26 +70,34 @@ def test_a_later_run_adds_just_the_new_months(server, publish_noah):
     assert len(noah(None)) == 3 and server.requests == [(new, 0)]
 
 
-@pytest.mark.parametrize("with_receipts", [True, False])
-def test_only_broken_files_are_fetched_again(server, publish_noah, tmp_path, with_receipts):
+@pytest.mark.parametrize("with_registry", [True, False])
+def test_only_broken_files_are_fetched_again(server, publish_noah, tmp_path, with_registry):
     published = publish_noah(QUARTER)
     files = noah()
     good, cut, empty = (Path(file["path"]) for file in files)
     cut.write_bytes(cut.read_bytes()[: cut.stat().st_size // 2])
     empty.write_bytes(b"")
     good.with_name("partial_abc").write_text("stray")
-    for receipt in [] if with_receipts else good.parent.glob(".*.json"):
-        receipt.unlink()
+    if not with_registry:  # as in a cache of the first release, or one filled by hand
+        good.with_name("registry.txt").unlink()
     written = good.stat().st_mtime_ns
     server.requests.clear()
     assert noah() == files and good.stat().st_mtime_ns == written
     assert sorted(name for name, _ in server.requests) == published[1:]
 
 
+def test_one_changed_byte_is_noticed(server, publish_noah):
+    publish_noah(["2019-01"])
+    [file] = noah(["2019-01", "2019-01"])
+    whole = Path(file["path"]).read_bytes()
+    Path(file["path"]).write_bytes(whole.replace(b"kg m-2", b"mg m-2", 1))
+    assert noah(["2019-01", "2019-01"]) == [file] and Path(file["path"]).read_bytes() == whole
+
+
 def test_failures_cuts_and_stalls_are_tried_again(server, publish_noah):
     published = publish_noah(QUARTER)
     server.faults.update(zip(published, [[503, 429], ["cut"], ["stall"]], strict=True))
-    server.faults["GLDAS_NOAH025_M"] = [500, "stall"]
+    server.faults["granules.umm_json"] = [500, "stall"]
     for file in noah(timeout_s=0.5):
         assert (
             Path(file["path"]).read_bytes() == (server.folder / "GLDAS_NOAH025_M" / file["name"]).read_bytes()
@@ -96,8 +106,8 @@ def test_failures_cuts_and_stalls_are_tried_again(server, publish_noah):
 
 def test_a_server_that_stays_down_is_given_up_on_and_good_files_are_kept(server, publish_noah, tmp_path):
     published = publish_noah(QUARTER)
-    server.faults[published[2]] = [500] * 3
-    with pytest.raises(InputError, match=r"failed 3 times \(HTTP 500\)"):
+    server.faults[published[2]] = [500] * 5
+    with pytest.raises(InputError, match=r"failed 5 times \(HTTP 500\)"):
         noah(connections=1)
     assert cached(tmp_path) == published[:2]
 
@@ -120,7 +130,7 @@ def test_a_refused_login_stops_at_once_and_leaves_nothing(server, publish_noah, 
 
 def test_passwords_beat_an_empty_token_and_are_never_shown(server, publish_noah, monkeypatch):
     publish_noah(QUARTER)
-    for name, value in {"TOKEN": "", "USERNAME": "ada", "PASSWORD": TOKEN}.items():
+    for name, value in {"TOKEN": "", "USERNAME": "ada", "PASSWORD": PASSWORD}.items():
         monkeypatch.setenv(f"EARTHDATA_{name}", value)
     assert len(noah()) == 3
     monkeypatch.setenv("EARTHDATA_PASSWORD", "wrong-password")
@@ -129,9 +139,48 @@ def test_passwords_beat_an_empty_token_and_are_never_shown(server, publish_noah,
     assert "wrong-password" not in str(failure.value)
 
 
+def test_a_login_server_that_is_down_is_not_taken_for_a_wrong_password(
+    server, publish_noah, monkeypatch, tmp_path
+):
+    publish_noah(QUARTER)
+    monkeypatch.delenv("EARTHDATA_TOKEN")
+    (tmp_path / ".netrc").write_text(f"machine urs.earthdata.nasa.gov login ada password {PASSWORD}")
+    (tmp_path / ".netrc").chmod(0o600)
+    server.faults["find_or_create_token"] = [503] * 12  # the client asks twice at each attempt
+    with pytest.raises(InputError, match=r"login failed 5 times \(HTTP 503\).*Run again later"):
+        noah()
+    assert len(noah()) == 3
+
+
+def test_an_expired_token_is_named_as_the_likely_cause(server, publish_noah, monkeypatch, tmp_path):
+    publish_noah(QUARTER)
+    monkeypatch.setenv("EARTHDATA_TOKEN", "expired")
+    with pytest.raises(InputError, match="HTTP 401. Most likely the Earthdata login"):
+        noah()
+    assert not cached(tmp_path)
+
+
+def test_an_unknown_certificate_stops_at_once_and_its_remedy_works(server, publish_csr, monkeypatch):
+    url = publish_csr(months("2005-01", "2005-02"))
+    with monkeypatch.context() as untrusting:
+        untrusting.setenv("REQUESTS_CA_BUNDLE", certifi.where())
+        with pytest.raises(InputError, match="certificate of download.csr.utexas.edu.*REQUESTS_CA_BUNDLE"):
+            download_product("csr", url=url)
+    assert server.connections == ["download.csr.utexas.edu"] and not server.requests
+    assert len(download_product("csr", url=url)) == 2
+
+
+def test_gsfc_is_asked_for_its_current_file_which_is_classic_netcdf(server):
+    name, axis = "GSFC.glb_.200204_202606_RL06v2.0_OBP-ICE6GD_HALFDEGREE.nc", cells(0, 3, 0.5)
+    (folder := server.folder / "sites/default/files/geo").mkdir(parents=True)
+    write_grace(folder / name, ["2002-04-17"], axis, axis, by_month(1), "gsfc")
+    assert names(download_product("gsfc")) == [name]
+
+
 def test_credentials_are_found_in_files_or_asked_for(server, tmp_path, monkeypatch):
     monkeypatch.delenv("EARTHDATA_TOKEN")
     require_credentials(["csr", "gsfc", "usgs"])
+    monkeypatch.delenv("CDSAPI_KEY")
     (tmp_path / ".netrc").write_text("machine elsewhere.example login ada password x")
     with pytest.raises(InputError, match="(?s)for jpl, vic.*EARTHDATA_TOKEN.*for era5_land.*CDSAPI_KEY"):
         require_credentials(["jpl", "vic", "csr", "era5_land"])
@@ -152,6 +201,25 @@ def test_a_cut_transfer_goes_on_where_it_stopped(server, publish_csr):
     whole = (server.folder / "csr.nc").read_bytes()
     assert Path(file["path"]).read_bytes() == whole
     assert [first for name, first in server.requests if name == "csr.nc"][-1] > len(whole) / 3
+
+
+def test_a_file_replaced_during_a_cut_transfer_is_never_spliced(server, publish_csr):
+    url = publish_csr(months("2005-01", "2005-12"))
+    server.faults["csr.nc"] = [None, "cut", lambda: publish_csr(months("2006-01", "2006-12"))]
+    with pytest.raises(InputError, match="size is not the one.*Run again"):
+        download_product("csr", url=url)
+    file, _ = download_product("csr", url=url)
+    assert Path(file["path"]).read_bytes() == (server.folder / "csr.nc").read_bytes()
+
+
+def test_a_mascon_file_in_a_cache_of_the_first_release_is_not_fetched_again(server, publish_csr, tmp_path):
+    url = publish_csr(months("2005-01", "2005-02"))
+    whole = (server.folder / "csr.nc").read_bytes()
+    release = hashlib.sha256(f'"{hashlib.sha256(whole).hexdigest()}" {len(whole)}'.encode()).hexdigest()[:8]
+    (folder := tmp_path / "cache/csr" / release).mkdir(parents=True)
+    shutil.copy(server.folder / "csr.nc", folder)
+    server.faults["csr.nc"] = [None, 404]  # only the question of its release is answered
+    assert download_product("csr", url=url)[0]["path"] == str(folder / "csr.nc")
 
 
 def test_new_content_under_the_old_name_is_fetched_beside_the_old(server, publish_csr):

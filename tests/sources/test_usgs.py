@@ -1,6 +1,6 @@
 """The real client, sent to the test server."""
 
-import json
+import os
 
 import dataretrieval
 import pytest
@@ -9,6 +9,7 @@ from dataretrieval.waterdata import WaterdataConfiguration
 
 from phreatic.errors import InputError
 from phreatic.files.tables import write_table
+from phreatic.sources import usgs
 from phreatic.sources.usgs import download_wells
 from phreatic.wells.read import read_wells
 
@@ -18,27 +19,27 @@ TRIANGLE = shapely.Polygon([(-92, 37), (-90, 37), (-92, 39)])
 
 @pytest.fixture
 def publish(server):
-    def collection(name, features):
-        path = server.folder / f"ogcapi/v1/collections/{name}/items"
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.with_name("schema").write_text('{"properties": {"id": {}}}')  # asked for when nothing matches
-        path.write_text(json.dumps({"features": features, "numberReturned": len(features), "links": []}))
-
-    def publish(*readings):
-        collection("field-measurements", [feature(str(n), None, row) for n, row in enumerate(readings)])
+    def publish(*readings, wells=()):
         details = {"altitude": 100, "national_aquifer_code": "N400", "aquifer_type_code": "C"}
-        sites = [
-            feature(WELL, [-91.7, 37.9], details),
-            feature(OUTSIDE, [-90.1, 38.9], dict.fromkeys(details)),
+        places = {
+            WELL: [-91.7, 37.9],
+            OUTSIDE: [-90.1, 38.9],
+            "USGS-never-read": [-91.8, 37.5],
+            **dict(wells),
+        }
+        server.collections["monitoring-locations"] = [
+            feature(well, at, details) for well, at in places.items()
         ]
-        collection("monitoring-locations", sites)
+        server.collections["field-measurements"] = [
+            feature(str(n), places[row["monitoring_location_id"]], row) for n, row in enumerate(readings)
+        ]
 
     with dataretrieval.configure(WaterdataConfiguration(base_url=server.url, retries=0)):
         yield publish
 
 
 def feature(name, point, properties):
-    geometry = point and {"type": "Point", "coordinates": point}
+    geometry = {"type": "Point", "coordinates": point}
     return {"type": "Feature", "id": name, "geometry": geometry, "properties": properties}
 
 
@@ -89,6 +90,51 @@ def test_no_readings_and_a_failing_service_get_a_message(publish, server):
     publish()
     with pytest.raises(InputError, match="no measurement"):
         download_wells(TRIANGLE, None)
+    with pytest.raises(InputError, match="no measurement"):
+        download_wells(shapely.box(8, 47, 9, 48), None)
     server.faults["items"] = [503]
-    with pytest.raises(InputError, match="service failed"):
+    with pytest.raises(InputError, match="service failed.*503"):
+        download_wells(TRIANGLE, None, refresh=True)
+
+
+def test_bounds_are_not_taken_for_levels(publish):
+    qualifiers = [["Static"], ["Above"], ["Below", "Revised"], ["Dry"], ["GWTideAffected"], None]
+    publish(*(reading(f"199{n}-01-01", "10", qualifier=said) for n, said in enumerate(qualifiers)))
+    _, levels = download_wells(TRIANGLE, None)
+    assert levels.dropna().date.str[:4].tolist() == ["1990", "1994", "1995"]
+
+
+def many_wells(publish, count):
+    wells = {f"USGS-{n:015}": [-91.99 + n / count, 37.2] for n in range(count)}
+    publish(*(reading("2001-01-01", "10", monitoring_location_id=well) for well in wells), wells=wells)
+
+
+def test_twenty_thousand_wells_take_four_requests(publish, server):
+    many_wells(publish, 20_000)
+    sites, levels = download_wells(TRIANGLE, None)
+    assert len(sites) == len(levels) == 20_000 and len(server.requests) == 4
+
+
+def test_the_hourly_limit_is_named_and_the_next_run_goes_on(publish, server, monkeypatch):
+    monkeypatch.setattr(usgs, "SITES_IN_A_STRIP", 11)
+    many_wells(publish, 30)
+    server.faults["items"] = [None, None, 429]
+    with pytest.raises(InputError, match="hourly limit.*API_USGS_PAT"):
         download_wells(TRIANGLE, None)
+    server.requests.clear()
+    assert len(download_wells(TRIANGLE, None)[1]) == 30 and len(server.requests) == 2
+
+
+def test_new_readings_arrive_on_request_or_after_a_day(publish, tmp_path):
+    def count_after_publishing(count, **options):
+        publish(*(reading(f"199{n}-01-01", "10") for n in range(count)))
+        return len(download_wells(TRIANGLE, None, **options)[1])
+
+    assert [
+        count_after_publishing(1),
+        count_after_publishing(2),
+        count_after_publishing(3, refresh=True),
+    ] == [1, 1, 3]
+    for answer in (tmp_path / "cache/usgs").iterdir():
+        os.utime(answer, (0, 0))
+    assert count_after_publishing(4) == 4

@@ -62,8 +62,13 @@ if study.wells and study.wells.source == "usgs":
         resources:
             mem_mb=4000,
             runtime=120,
+            # A forced run is a request for the newest readings, so the day's earlier answers will not do.
+            refresh=lambda wildcards: int(
+                workflow.dag_settings.forceall or "download_usgs" in workflow.dag_settings.forcerun
+            ),
         params:
             period=study.downloads.period,
+            cache=study.downloads.cache,
             code=fingerprint("download_usgs"),
         script:
             "../scripts/download_usgs.py"

@@ -4,7 +4,7 @@ region:
   outline: data/basin.geojson
   # zones: data/reaches.geojson  # the upper, middle and lower reaches, for scores by zone
 
-grace: {source: csr}
+grace: {source: jpl}
 land: {source: noah}
 
 wells:

@@ -10,7 +10,7 @@ region:
   # bounds: [6, 46, 10.5, 48]     # in place of an outline: west, south, east, north
   # zones: data/reaches.geojson   # scores and series are also given for each zone
 
-grace: {source: csr}              # csr, gsfc, or jpl (Earthdata login); or {source: file, path: data/grace.nc}
+grace: {source: jpl}              # jpl (Earthdata login), csr or gsfc; or {source: file, path: data/grace.nc}
 land: {source: noah}              # noah, vic or clsm (Earthdata login); or {source: file, path: data/gldas.nc}
 
 wells:

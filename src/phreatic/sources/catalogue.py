@@ -41,7 +41,7 @@ PRODUCTS = {
         "NASA GSFC, https://earth.gsfc.nasa.gov/geo/data/grace-mascons",
         "531 MB",
         url="https://earth.gsfc.nasa.gov/sites/default/files/geo/"
-        "gsfc.glb_.200204_202603_rl06v2.0_obp-ice6gd_halfdegree.nc",
+        "GSFC.glb_.200204_202606_RL06v2.0_OBP-ICE6GD_HALFDEGREE.nc",
     ),
     "noah": _gldas("Noah 0.25°", "GLDAS_NOAH025_M", "25 MB a month, 7 GB in all", "10.5067/SXAVCZFAQLNO"),
     "vic": _gldas("VIC 1°", "GLDAS_VIC10_M", "one file a month"),
@@ -50,7 +50,7 @@ PRODUCTS = {
         "ERA5-Land monthly means",
         "as downloaded",
         "Copernicus Climate Change Service, doi:10.24381/cds.68d2bb30",
-        "two requests a year, for the wells' area",
+        "a few requests, for the wells' area",
         "cds",
         "reanalysis-era5-land-monthly-means",
     ),

@@ -2,32 +2,48 @@
 
 import logging
 import os
-import queue
 import re
-import threading
 from collections.abc import Sequence
 from datetime import date
+from functools import partial
 from typing import Any
 
 import earthaccess
 import numpy as np
+import requests
 
 from phreatic.errors import InputError
 from phreatic.sources.catalogue import Product
 from phreatic.sources.credentials import REMEDIES, earthdata_in_environment
-from phreatic.sources.transfer import TryAgain, with_retries
+from phreatic.sources.retries import PASSING_STATUSES, with_retries
 
 FIRST_GRACE_MONTH = "2002-04"
 
 
-def log_in() -> "earthaccess.Auth":
+class _Login(earthaccess.Auth):
+    """earthaccess takes any error of the login server for a wrong password. This tells an outage apart."""
+
+    def get_session(self) -> requests.Session:
+        session = super().get_session()
+        session.hooks["response"].append(_raise_if_unavailable)
+        return session
+
+
+def _raise_if_unavailable(reply: requests.Response, **_: Any) -> None:
+    if reply.status_code in PASSING_STATUSES:
+        reply.raise_for_status()
+
+
+def log_in() -> earthaccess.Auth:
     """Never prompts. `Auth` is used directly, as `earthaccess.login` also probes for a cloud machine."""
     logging.getLogger("earthaccess").setLevel(logging.CRITICAL)  # it logs the login server's replies
     if not os.environ.get("EARTHDATA_TOKEN"):
         os.environ.pop("EARTHDATA_TOKEN", None)  # even an empty token would win over a password
     strategy = "environment" if earthdata_in_environment() else "netrc"
     try:
-        return with_retries(lambda: earthaccess.Auth().login(strategy=strategy), "The Earthdata login")
+        return with_retries(
+            lambda: _Login().login(strategy=strategy), "The Earthdata login", REMEDIES["earthdata"]
+        )
     except (earthaccess.exceptions.LoginAttemptFailure, earthaccess.exceptions.LoginStrategyUnavailable):
         raise InputError(f"The Earthdata login ({strategy}) was refused. {REMEDIES['earthdata']}") from None
 
@@ -59,7 +75,11 @@ def monthly_granules(product: Product, period: Sequence[str] | None, timeout_s: 
 
 
 def _search(timeout_s: float, **query: Any) -> list[str]:
-    granules = with_retries(lambda: _search_once(timeout_s, query), "Searching NASA's catalogue")
+    search = earthaccess.DataGranules().parameters(**query)
+    # The client sets no timeout, and its own errors drop the reply's status.
+    search.session.request = partial(search.session.request, timeout=timeout_s)  # type: ignore[method-assign]
+    search.session.hooks["response"].append(lambda reply, **_: reply.raise_for_status())
+    granules = with_retries(search.get_all, "Searching NASA's catalogue", "Check downloads.period.")
     links = [link for granule in granules for link in granule.data_links(access="external")]
     if urls := [link for link in links if link.endswith((".nc", ".nc4"))]:
         return urls
@@ -67,23 +87,3 @@ def _search(timeout_s: float, **query: Any) -> list[str]:
         f"NASA's catalogue has no file for {query}. Check downloads.period. If the product has been "
         "replaced, download its successor and use source: file."
     )
-
-
-def _search_once(timeout_s: float, query: dict[str, Any]) -> list["earthaccess.DataGranule"]:
-    """The client's search has no timeout, so it runs in a thread that can be abandoned."""
-    outcome: queue.Queue = queue.Queue()
-
-    def search() -> None:
-        try:
-            outcome.put(earthaccess.search_data(**query))
-        except Exception as error:
-            outcome.put(error)
-
-    threading.Thread(target=search, daemon=True).start()
-    try:
-        result = outcome.get(timeout=timeout_s)
-    except queue.Empty:
-        raise TryAgain("no answer") from None
-    if isinstance(result, Exception):
-        raise TryAgain(type(result).__name__)
-    return result

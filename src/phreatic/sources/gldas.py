@@ -1,7 +1,6 @@
 """GLDAS 2.1 monthly output of Noah, VIC and CLSM."""
 
 from collections.abc import Sequence
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
 import numpy as np
@@ -60,9 +59,11 @@ def read_gldas(paths: Sequence[str], box: Box, fields: Sequence[str], processes:
     """Those of `fields` that the files hold: stores in mm, fluxes in mm a month, temperature in °C."""
     read = partial(_read_file, box=box, wanted=fields)
     if processes > 1 and len(paths) > FILES_WORTH_A_POOL:
-        # A granule is compressed whole, so even a small window costs its full time to inflate.
-        with ProcessPoolExecutor(processes) as pool:
-            parts = list(pool.map(read, paths, chunksize=4))
+        # A granule is compressed whole, so even a small window costs its full time to inflate. Unlike
+        # Python's own, joblib's workers never run the calling script again, whatever the system.
+        from joblib import Parallel, delayed
+
+        parts = Parallel(processes, batch_size=4)(delayed(read)(path) for path in paths)
     else:
         parts = [read(path) for path in paths]
     return label_months(join_in_time(parts, paths))
