@@ -100,8 +100,16 @@ def test_unit_is_never_guessed(tmp_path):
     path = write_raster(
         tmp_path / "g.nc", [0], LAT, LON, {"lwe_thickness": (1, {})}, {"units": "days since 2002-1-1"}
     )
-    with pytest.raises(InputError, match="has the unit ''"):
+    with pytest.raises(InputError, match="has the unit ''. Set grace.unit"):
         read_grace([path], GRID)
+    assert (read_grace([path], GRID, unit="cm").tws == 10).all()
+
+
+def test_a_unit_that_contradicts_the_file_is_refused(tmp_path):
+    path = write_grace(tmp_path / "g.nc", ["2005-01-16"], LAT, LON, by_month(5), "tellus")
+    np.testing.assert_allclose(read_grace([path], GRID, unit="m").tws, 50)
+    with pytest.raises(InputError, match="is in m, but grace.unit is cm"):
+        read_grace([path], GRID, unit="cm")
 
 
 def test_gldas_rates_become_monthly_totals(tmp_path):

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -52,6 +54,43 @@ def test_planted_groundwater_is_recovered(grace, land):
     assert storage.baseline == "2004-01/2009-12"
     assert storage.still_in_gws == "canopy, rivers, lakes, reservoirs, glaciers"
     assert storage.gws.notnull().all("time").equals(GRID.inside) and drivers.gws.notnull().all()
+
+
+# The seasons grow stronger toward the east and the north.
+UNEVEN_SOIL_MM = 400 + by_month(SOIL_MM - 400) * (1 + AXIS / 8 + AXIS[:, None] / 20)
+
+
+def cut(product, west, south, east, north):
+    return product.sel(lon=slice(west, east), lat=slice(south, north))
+
+
+@pytest.mark.parametrize("box", [(3, 3, 6, 6), (-6, -6, 7, 15), (-6, 2, 15, 15)])
+def test_a_land_model_cut_too_close_is_refused_and_the_box_that_it_names_is_enough(grace, land, box):
+    tws, whole = grace(), land(UNEVEN_SOIL_MM)
+    with pytest.raises(InputError, match="land model end too near") as failure:
+        water_balance(GRID, [tws], [cut(whole, *box)])
+    named = map(int, re.findall(r"-?\d+", str(failure.value)))
+    found, expected = (water_balance(GRID, [tws], [model])[0].gws for model in (cut(whole, *named), whole))
+    assert float((found - expected).std() / expected.std()) < 0.02
+
+
+def test_no_margin_is_asked_for_where_it_would_change_nothing(grace, land):
+    storage, _ = water_balance(GRID, [grace()], [cut(land(), 3, 3, 6, 6)])
+    np.testing.assert_allclose(centre(storage.gws), GWS_MM, atol=0.01)
+    uneven = land(UNEVEN_SOIL_MM)
+    for tws, settings in ((grace(), {"smoothing_km": 0}), (grace(mascon_ID=MASCONS), {})):
+        found, expected = (
+            water_balance(GRID, [tws], [model], **settings)[0].gws
+            for model in (cut(uneven, 2, 2, 7, 7), uneven)
+        )
+        np.testing.assert_allclose(found, expected, atol=1e-3)
+
+
+def test_mascons_cut_in_two_are_refused(grace, land):
+    with pytest.raises(InputError, match="GRACE end too near"):
+        water_balance(
+            GRID, [cut(grace(mascon_ID=np.roll(MASCONS, 3, 1)), 3, 3, 6, 6)], [land(UNEVEN_SOIL_MM)]
+        )
 
 
 @pytest.mark.parametrize("gapfill", ["seasonal_spline", "cubic_spline"])

@@ -46,6 +46,7 @@ if study.grace:
             mem_mb=2000,
             runtime=15,
         params:
+            unit=lambda wildcards: study.grace.unit_of(wildcards.source),
             synthetic=study.synthetic,
             code=fingerprint("read_grace"),
         script:

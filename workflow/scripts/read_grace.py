@@ -5,6 +5,5 @@ from phreatic.sources.manifest import data_files
 from job import Job
 
 job = Job(snakemake)
-job.save(
-    read_grace(data_files(snakemake.input.files), read_netcdf(snakemake.input.grid)), snakemake.output[0]
-)
+files, grid = data_files(snakemake.input.files), read_netcdf(snakemake.input.grid)
+job.save(read_grace(files, grid, snakemake.params.unit), snakemake.output[0])

@@ -87,8 +87,13 @@ class Grace(Product):
     """Whose mascons to download, or `file`. A list is an ensemble, and its spread the uncertainty."""
     path: OneOrMore[InputPath] | None = None
     """For `file`: one product's netCDF file, or a folder of its granules."""
+    unit: Literal["m", "cm", "mm"] | None = None
+    """For `file`: the unit of water thickness, where the file does not state it."""
     gain_factors: bool = False
     """Multiply by JPL's gain factors, and subtract the land model at its own resolution."""
+
+    def unit_of(self, source: str) -> str | None:
+        return self.unit if source == "file" else None
 
     @model_validator(mode="after")
     def _gain_factors_exist(self) -> Self:

@@ -23,7 +23,8 @@ MM_PER_UNIT |= dict.fromkeys(["mm", "millimeter", "millimetre", "kg"], 1)  # kg 
 
 NO_DATA_BELOW = -9998  # -9999 and Peng's -32768 are often left undeclared
 
-# Beyond this, cells weigh under 2% in a Gaussian of 300 km; any mascon that a region touches fits too.
+# At this distance, a cell has under 2% of the central weight in GRACE's 300 km footprint. The margin also
+# holds every mascon that touches the region.
 FOOTPRINT_MARGIN_KM = 750
 
 
@@ -120,13 +121,20 @@ class Raster:
                 values = values.take(cells.argsort().argsort(), axis)
         return values
 
-    def read_mm(self, name: str) -> np.ndarray:
+    def unit_mm(self, name: str) -> float | None:
+        """How many mm of water the unit that the file states is; None if it states none that is known."""
+        words = attribute(self.variables[name], "units").lower().replace("/", " ").replace("_", " ").split()
+        return MM_PER_UNIT.get(words[0].removesuffix("s")) if words else None
+
+    def read_mm(
+        self, name: str, remedy: str = "Give it the attribute `units`: m, cm, mm or kg m-2."
+    ) -> np.ndarray:
         """A thickness of water in mm, by the unit that the file states."""
-        units = attribute(self.variables[name], "units")
-        word = next(iter(units.lower().replace("/", " ").replace("_", " ").split()), "").removesuffix("s")
-        if word not in MM_PER_UNIT:
-            raise InputError(f"{self.path}: {name} has the unit '{units}'. It needs m, cm, mm or kg m-2.")
-        return self.read(name) * np.float32(MM_PER_UNIT[word])
+        if not (unit_mm := self.unit_mm(name)):
+            raise InputError(
+                f"{self.path}: {name} has the unit '{attribute(self.variables[name], 'units')}'. {remedy}"
+            )
+        return self.read(name) * np.float32(unit_mm)
 
     def only_field(self) -> str:
         """The name of the file's one variable on (time, lat, lon)."""

@@ -7,7 +7,8 @@ from phreatic.arrays import ratio
 
 KM_PER_DEGREE = 111.195
 
-# A product's coast is rougher than the real one; a pixel this near its land takes the nearest value.
+# A product's coarse cells leave some coastal land without a value. Such a pixel takes that of the nearest
+# land cell within this distance.
 COAST_DEGREES = 0.55
 
 

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping, Sequence
 from functools import reduce
+from itertools import product
 from operator import add, or_
 from typing import TypeVar
 
@@ -14,7 +15,7 @@ from phreatic.sources.gldas import LandModel
 from phreatic.sources.grace import Grace
 from phreatic.sources.months import span
 from phreatic.sources.regrid import regrid
-from phreatic.storage.footprint import at_footprint, grace_on_grid, mascon_of_pixels
+from phreatic.storage.footprint import at_footprint, grace_on_grid, mascon_of_pixels, require_margin
 from phreatic.storage.gapfill import fill_gaps
 from phreatic.storage.land import fill_short_gaps, mend_land
 from phreatic.storage.variables import Drivers, Storage, describe
@@ -47,13 +48,16 @@ def water_balance(
     graces = xr.align(*graces, exclude=("lat", "lon"), copy=False)
     lands = xr.align(*(mend_land(land, gapfill) for land in lands), exclude=("lat", "lon"), copy=False)
     months = graces[0].time
+    radius_km = 0 if gain_factors else smoothing_km  # gain factors restore GRACE to the land model's detail
+    for grace, land in product(graces, lands):
+        require_margin(land, grace, grid, radius_km)
 
     def anomaly(field: Field) -> Field:
         return field - field.sel(time=baseline).mean("time")
 
     def as_grace_sees(store: xr.DataArray) -> xr.DataArray:
         if store.ndim > 1:
-            store = _mean([at_footprint(store, g, grid, 0 if gain_factors else smoothing_km) for g in graces])
+            store = _mean([at_footprint(store, g, grid, radius_km) for g in graces])
         return anomaly(store).reindex(time=months)
 
     drivers = _land_on_grid(lands, grid)

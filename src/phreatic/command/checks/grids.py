@@ -6,6 +6,7 @@ from typing import Any
 
 from phreatic.command.checks.spans import span
 from phreatic.config.inputs import study_inputs
+from phreatic.config.sources import Grace
 from phreatic.sources.catalogue import describe_download
 from phreatic.sources.credentials import require_credentials
 from phreatic.sources.manifest import data_files
@@ -32,10 +33,13 @@ def check_region(study: Any) -> tuple[Any, Any]:
     return region_grid(shapes, study.region.resolution), tuple(shapes.total_bounds)
 
 
-def check_grace(sources: list[list[str]], grid: Any) -> list[Any]:
+def check_grace(sources: list[list[str]], grid: Any, settings: Grace | None = None) -> list[Any]:
     from phreatic.sources.grace import read_grace
 
-    return [_told(read_grace(data_files(files), grid)) for files in sources]
+    units = map(settings.unit_of, settings.files) if settings else [None] * len(sources)
+    return [
+        _told(read_grace(data_files(files), grid, unit)) for files, unit in zip(sources, units, strict=True)
+    ]
 
 
 def check_land(sources: list[list[str]], grid: Any) -> list[Any]:
