@@ -24,6 +24,8 @@ from training import (
     train,
 )
 
+from phreatic.training.devices import choose_device
+
 PAPER_PIXELS, INTERPOLATIONS = 1277, 2
 TOLERANCES = {torch.float32: 5e-3, torch.bfloat16: 0.15}
 
@@ -86,9 +88,8 @@ def full_experiment(device, dtype):
 
 
 if __name__ == "__main__":
-    if not torch.cuda.is_available():
-        sys.exit("This torch sees no GPU. benchmarks/training.py times the CPU.")
-    card = torch.device("cuda")
+    if (card := choose_device(1)) == CPU:
+        sys.exit("This torch has no GPU to use. benchmarks/training.py times the CPU.")
     precision = choose_dtype("auto", card)
     check(card)
     report = compare(card)

@@ -23,7 +23,7 @@ dependencies:
   - pykrige >=1.7.3
   - pyproj
   - python-calamine
-  - pytorch-cpu >=2.11
+  - pytorch-cpu >=2.13
   - pyyaml
   - rasterio
   - requests

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -222,6 +224,15 @@ def test_weights_are_kept_once_and_only_for_the_final_fit(basin):
     (weights,), (paper,) = basin.weights, basin.chunks.glob("paper*")
     assert weights.samefile(basin.chunks / weights.name)
     assert "readout.weight" in read_chunk(weights)[0] and "readout.weight" not in read_chunk(paper)[0]
+
+
+@pytest.mark.parametrize(
+    "model, first_months",
+    [("lstm", [0.0118, 0.00997, 0.007]), ("dsff_transformer_kfea", [-0.15464, -0.07151, 0.14487])],
+)
+def test_weights_saved_by_the_first_release_give_the_levels_that_it_gave(basin, model, first_months):
+    basin.weights = [Path(__file__).with_name("released") / f"{model}.safetensors"]
+    np.testing.assert_allclose(basin.retrieve()[0]["level_anomaly"][:3, 2, 3], first_months, atol=2e-5)
 
 
 def test_weights_for_other_predictors_or_of_another_version_are_refused(basin):

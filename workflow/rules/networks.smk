@@ -1,10 +1,11 @@
 from phreatic.config.network import NETWORKS
+from phreatic.reconstruct.networks.architectures import ARCHITECTURES, host_memory_mb
 
 if study.reconstruct and study.reconstruct.networks:
     network = study.reconstruct.network
     PARTS = [f"{part}-of-{network.jobs}" for part in range(1, network.jobs + 1)]
     SCHEDULE = network.model_dump(include={"epochs", "patience", "dropout"}) | {"seed": study.seed}
-    # Each worker needs its own memory, hence the cap. Jobs on several cards share the cores.
+    # At most eight threads, since each needs memory of its own. Jobs on several cards share the cores.
     cards = workflow.global_resources["gpu"].value if "gpu" in workflow.global_resources else 1
     NETWORK_THREADS = max(1, min(8, min(CPUS, workflow.resource_settings.cores or CPUS) // max(1, cards)))
 
@@ -13,7 +14,7 @@ if study.reconstruct and study.reconstruct.networks:
         input:
             predictors="results/work/predictors.nc",
             targets="results/work/targets/{interpolation}.nc",
-            # A bad retrieval period must stop the run first, but a new one must retrain nothing.
+            # So that a wrong retrieval period stops the run before training, and a new one retrains nothing.
             checked=ancient("results/work/months.nc"),
             search=["results/models/{interpolation}/{model}/search.csv"] if network.search else [],
         output:
@@ -32,7 +33,8 @@ if study.reconstruct and study.reconstruct.networks:
         threads: NETWORK_THREADS
         resources:
             gpu=int(network.device != "cpu"),
-            mem_mb=lambda wildcards, input, threads: int(4000 + 250 * threads + 10 * input.size_mb),
+            mem_mb=lambda wildcards, input, threads: int(4000 + 10 * input.size_mb)
+            + host_memory_mb(network.candidates(wildcards.model), threads),
             runtime=lambda wildcards, input, attempt: attempt
             * min(720, int(30 + 5 * input.size_mb / network.jobs)),
         params:
@@ -63,12 +65,13 @@ if study.reconstruct and study.reconstruct.networks:
         benchmark:
             "results/benchmarks/retrieve_network/{interpolation}/{model}.tsv"
         wildcard_constraints:
-            model="|".join(name for name in NETWORKS if name != "lstm"),
+            model="|".join(name for name in NETWORKS if ARCHITECTURES[name].has_attention),
         conda:
             ENVIRONMENT
         threads: NETWORK_THREADS
         resources:
-            mem_mb=lambda wildcards, threads: 3000 + 250 * threads,
+            mem_mb=lambda wildcards, threads: 3000
+            + host_memory_mb(network.candidates(wildcards.model), threads),
             runtime=30,
         params:
             synthetic=study.synthetic,
@@ -82,7 +85,7 @@ if study.reconstruct and study.reconstruct.networks:
             fits="results/models/{interpolation}/{model}/fits.nc",
             training="results/models/{interpolation}/{model}/training.csv",
         wildcard_constraints:
-            model="lstm",
+            model="|".join(name for name in NETWORKS if not ARCHITECTURES[name].has_attention),
 
     if network.search:
 
@@ -105,7 +108,8 @@ if study.reconstruct and study.reconstruct.networks:
             threads: NETWORK_THREADS
             resources:
                 gpu=int(network.device != "cpu"),
-                mem_mb=lambda wildcards, input, threads: int(4000 + 250 * threads + 10 * input.size_mb),
+                mem_mb=lambda wildcards, input, threads: int(4000 + 10 * input.size_mb)
+                + host_memory_mb(network.candidates(wildcards.model), threads),
                 runtime=lambda wildcards, attempt: attempt
                 * (10 + len(network.candidates(wildcards.model)) * network.search.pixels // 15),
             params:

@@ -4,12 +4,13 @@ from pathlib import Path
 import xarray as xr
 
 from phreatic.files.netcdf import read_netcdf
+from phreatic.reconstruct.networks.fitting import NetworkFits
 from phreatic.reconstruct.networks.retrieval import retrieve, summarise_training
 
 from job import Job
 
 job = Job(snakemake)
-fits = reduce(xr.Dataset.fillna, map(read_netcdf, snakemake.input.parts))
+fits = NetworkFits.of(reduce(xr.Dataset.fillna, map(read_netcdf, snakemake.input.parts)))
 weights = [path for folder in snakemake.input.weights for path in sorted(Path(folder).glob("*.safetensors"))]
 predictors = read_netcdf(snakemake.input.predictors)["value"]
 in_training = read_netcdf(snakemake.input.months)["in_training"]

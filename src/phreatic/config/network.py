@@ -1,15 +1,14 @@
 """The per-pixel networks."""
 
 from itertools import product
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self, cast
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from phreatic.config.base import OneOrMore, Section
+from phreatic.reconstruct.networks.architectures import ARCHITECTURES, NetworkName, Settings
 
-NetworkName = Literal["transformer", "transformer_kfea", "dsff_transformer", "dsff_transformer_kfea", "lstm"]
-NETWORKS: tuple[NetworkName, ...] = get_args(NetworkName)
-PAPER_LEARNING_RATES = dict.fromkeys(NETWORKS, 1e-4) | {"transformer_kfea": 5e-5, "lstm": 2e-3}
+NETWORKS = tuple(ARCHITECTURES)
 MAX_CANDIDATES = 1000
 
 
@@ -77,18 +76,16 @@ class Network(Section):
     jobs: Annotated[int, Field(ge=1, le=1000)] = 1
     """Training jobs for each network and interpolation. More share the pixels among a cluster's nodes."""
 
-    def candidates(self, model: NetworkName) -> list[dict[str, Any]]:
+    def candidates(self, model: NetworkName) -> list[Settings]:
         """The settings that shape `model`: one set, or with a search every combination to try."""
-        search = self.search or Search()
-        rate = self.learning_rate.get(model, PAPER_LEARNING_RATES[model])
+        search, architecture = self.search or Search(), ARCHITECTURES[model]
+        rate = self.learning_rate.get(model, architecture.paper_learning_rate)
         axes: dict[str, list[Any]] = {"learning_rate": search.learning_rate.get(model, [rate])}
-        if model == "lstm":
-            axes |= {"dim": [self.lstm_dim], "layers": [self.lstm_layers]}
-        else:
-            keys = ["dim", "layers", "heads"] + ["kernel"] * ("dsff" in model) + ["ratio"] * ("kfea" in model)
-            axes |= {key: getattr(search, key) or [getattr(self, key)] for key in keys}
+        for setting, key in architecture.config_keys.items():
+            axes[setting] = getattr(search, key, None) or [getattr(self, key)]
         return [
-            dict(zip(axes, values, strict=True)) for values in product(*map(dict.fromkeys, axes.values()))
+            cast(Settings, dict(zip(axes, values, strict=True)))
+            for values in product(*map(dict.fromkeys, axes.values()))
         ]
 
     @model_validator(mode="after")

@@ -1,1 +1,1 @@
-"""The batched training engine. All but `chunks` need only torch and numpy."""
+"""The batched training engine. Only `chunks` needs more than torch and numpy."""

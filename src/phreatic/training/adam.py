@@ -1,9 +1,10 @@
-"""Adam in one fused kernel. `torch.optim` would add over a second to each job by importing the compiler."""
+"""torch's fused Adam, called as a function. Its optimizer classes import the compiler, which is slow."""
 
 from collections.abc import Iterable, Sequence
 
 import torch
 from torch import Tensor
+from torch.optim.adamw import adamw
 
 
 class Adam:
@@ -15,18 +16,18 @@ class Adam:
         self.weight_decay = weight_decay
         self.means = [torch.zeros_like(weight) for weight in self.weights]
         self.squares = [torch.zeros_like(weight) for weight in self.weights]
-        self.steps = torch.zeros((), device=self.weights[0].device)
+        self.steps = [torch.zeros((), device=weight.device) for weight in self.weights]
 
     @torch.no_grad()
     def step(self, gradients: Sequence[Tensor]) -> None:
-        self.steps += 1
-        torch._fused_adamw_(
+        adamw(
             self.weights,
             [gradient.contiguous() for gradient in gradients],
             self.means,
             self.squares,
             [],
-            [self.steps] * len(self.weights),
+            self.steps,
+            fused=True,
             lr=self.learning_rate,
             beta1=0.9,
             beta2=0.999,

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
+from safetensors.torch import save_file
 from torch import Tensor
 
 from phreatic.errors import InputError
@@ -31,9 +31,9 @@ def digest(*parts: object) -> str:
 def write_chunk(path: Path, tensors: dict[str, Tensor], metadata: dict[str, str]) -> None:
     """The file appears whole or not at all."""
     partial = path.with_suffix(".partial")
-    with partial.open("wb") as file:
-        file.write(save(tensors, metadata | {"format_version": FORMAT_VERSION}))
-        file.flush()
+    save_file(tensors, partial, metadata | {"format_version": FORMAT_VERSION})
+    partial.chmod(path.parent.stat().st_mode & 0o666)  # safetensors makes it private to the user
+    with partial.open("rb") as file:
         os.fsync(file.fileno())
     partial.replace(path)
 

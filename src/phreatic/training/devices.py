@@ -1,18 +1,18 @@
 """Where a job computes, in which precision, and how it spreads over the cores."""
 
 import ctypes
-import fcntl
 import logging
-import os
 import platform
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
 import torch
+
+from phreatic.training.cards import claim_card, usable_cards
 
 log = logging.getLogger(__name__)
 Task = TypeVar("Task")
@@ -22,29 +22,26 @@ CPU = torch.device("cpu")
 
 
 def choose_device(gpus: int) -> torch.device:
-    """A card that no other job of this user holds, or the CPU if `gpus` is 0 or there is no card."""
-    if not gpus or not torch.cuda.is_available():
+    """A card that no other job of this user holds, or the CPU if `gpus` is 0 or there is no usable card."""
+    if not gpus or not (cards := usable_cards()):
         return CPU
     # By UUID, since a cluster shows every job its own card as number 0.
-    cards = [str(torch.cuda.get_device_properties(index).uuid) for index in range(torch.cuda.device_count())]
-    while (index := claim_card(cards, Path(tempfile.gettempdir()))) is None:
+    names = [str(torch.cuda.get_device_properties(card).uuid) for card in cards]
+    while (claimed := claim_card(names, Path(tempfile.gettempdir()))) is None:
         log.info("Other jobs hold every GPU; waiting for one")
         time.sleep(10)
-    torch.cuda.set_device(index)
-    return torch.device("cuda", index)
+    torch.cuda.set_device(cards[claimed])
+    avoid_triton()
+    return torch.device("cuda", cards[claimed])
 
 
-def claim_card(cards: Sequence[str], folder: Path) -> int | None:
-    """Lock the first free card until this process ends, however it ends."""
-    for index, card in enumerate(cards):
-        lock = os.open(folder / f"phreatic-{os.getuid()}-{card}.lock", os.O_CREAT | os.O_WRONLY, 0o600)
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            os.close(lock)
-        else:
-            return index
-    return None
+def avoid_triton() -> None:
+    """Keep to the kernels that torch ships compiled.
+
+    On a GPU, torch hands a product whose inner dimension is 1, as every backward pass has, to Triton. Triton
+    fails on a machine without a C compiler and Python's headers (pytorch issue 196977).
+    """
+    torch.backends.python_native.triton.enabled = False  # type: ignore[attr-defined]
 
 
 def choose_dtype(precision: str, device: torch.device) -> torch.dtype:
@@ -54,12 +51,12 @@ def choose_dtype(precision: str, device: torch.device) -> torch.dtype:
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        native = torch.cpu._is_avx512_bf16_supported()
+        native = torch.cpu.get_capabilities().get("avx512_bf16", False)
     return torch.bfloat16 if native else torch.float32
 
 
 def _keep_freed_memory() -> None:
-    """glibc returns each epoch's activations to the system, and faulting them back in is slow."""
+    """Stop glibc from returning memory to the system after each epoch, as getting it back is slow."""
     if platform.libc_ver()[0] == "glibc":
         trim_threshold, mmap_threshold, arena_max = -1, -3, -8
         for option, value in {trim_threshold: 2**30, mmap_threshold: 2**25, arena_max: 1}.items():

@@ -1,4 +1,4 @@
-"""Dropout at the price of a copy: drawing fresh masks would cost more than the products they follow."""
+"""Dropout masks cut from one stored random sequence, since drawing new ones is slow."""
 
 from functools import lru_cache
 

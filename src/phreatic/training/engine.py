@@ -10,11 +10,8 @@ from torch import Tensor
 
 from phreatic.training.adam import Adam
 from phreatic.training.dropout import STARTS, Dropout, mask_pool
+from phreatic.training.memory import CPU_BATCH_BYTES, GPU_MEMORY_SHARE, HOST_BATCH_BYTES, MAX_BATCH
 from phreatic.training.weights import Layout, Weights, initial_weights, sizes, unflatten
-
-CPU_BATCH_BYTES = 150e6  # beyond this, the cache misses cost more than the calls that are saved
-GPU_MEMORY_SHARE = 0.5
-MAX_BATCH = 512  # also bounds the work that a stopped run loses
 
 
 class Network(Protocol):
@@ -59,18 +56,19 @@ class Trained(NamedTuple):
 
 
 def batch_size(network: Network, samples: int, device: torch.device, dtype: torch.dtype) -> int:
-    """As many models as suit the CPU's cache or the card's memory."""
+    """As many models as suit the CPU's cache, or else the memory of the card and of its host."""
     # Float32 weights, gradients and two moments; working, best and gradient copies in `dtype`.
     weight_bytes = sum(sizes(network.layout)) * (16 + 3 * dtype.itemsize)
     model_bytes = weight_bytes + samples * network.activations * dtype.itemsize
     budget = CPU_BATCH_BYTES
     if device.type == "cuda":
         budget = GPU_MEMORY_SHARE * torch.cuda.get_device_properties(device).total_memory
-    return max(1, min(MAX_BATCH, int(budget / model_bytes)))
+    on_host = HOST_BATCH_BYTES / (4 * sum(sizes(network.layout)))
+    return max(1, int(min(MAX_BATCH, budget / model_bytes, on_host)))
 
 
 class Batch:
-    """The models still in training. Float32 weights take the updates; a rounded copy computes."""
+    """The models still in training. Adam updates float32 weights; the passes use a rounded copy."""
 
     def __init__(
         self, network: Network, schedule: Schedule, ids: Sequence[int], fitting: Samples, stopping: Samples
@@ -110,9 +108,11 @@ class Batch:
         # The models share no weight, so the gradient of the sum is each one's own.
         gradients = torch.autograd.grad(self.losses(self.fitting, dropout).sum(), working)
         with torch.no_grad():
-            torch._foreach_copy_(self.gradients, gradients)
+            for gathered, gradient in zip(self.gradients, gradients, strict=True):
+                gathered.copy_(gradient)
             self.adam.step([self.gradient])
-            torch._foreach_copy_(working, self.masters)
+            for rounded, master in zip(working, self.masters, strict=True):
+                rounded.copy_(master)
             return self.losses(self.stopping)
 
     def keep(self, rows: Tensor) -> None:
@@ -145,7 +145,7 @@ def train(
         running = epoch - best_epoch[members] < schedule.patience
         if not running.any():
             break
-        # Every new shape costs new kernels, so stopped models leave in groups.
+        # Shrinking the batch takes time, so it waits until a fifth of the models have stopped.
         if running.sum() <= 0.8 * len(members):
             batch.keep(running.to(best.device))
             members = members[running]

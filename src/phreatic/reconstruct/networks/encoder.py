@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import layer_norm
 
-from phreatic.reconstruct.networks.windows import WINDOW
+from phreatic.reconstruct.networks.architectures import WINDOW
 from phreatic.training.dropout import Dropout, drop
 from phreatic.training.weights import Layout, Parameter, Weights, linear, linear_layout
 

@@ -1,25 +1,38 @@
 """A training job: every fit of one network, on its share of the pixels."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import xarray as xr
 
+from phreatic.files.fields import Fields
+from phreatic.reconstruct.networks.architectures import Settings
 from phreatic.reconstruct.networks.trainer import Chunk, Trainer
-from phreatic.training.chunks import publish, read_chunk
+from phreatic.training.chunks import publish
 
 FINAL = "final"
 
 
+class NetworkFits(Fields):
+    """How each fit of one network went. Pixels that were not trained are NaN."""
+
+    __slots__ = ()
+    level_anomaly: xr.DataArray
+    """Estimates [m] of the training period on (fit, time, lat, lon). The final fit keeps weights instead."""
+    best_epoch: xr.DataArray
+    """On (fit, lat, lon): the epoch whose weights were kept."""
+    epochs: xr.DataArray
+    """On (fit, lat, lon): how many epochs were trained."""
+
+
 def train_fits(
     trainer: Trainer,
-    settings: dict[str, dict[str, Any]],
+    settings: dict[str, Settings],
     weights: Path,
     label: str,
     part: int = 1,
     parts: int = 1,
-) -> xr.Dataset:
+) -> NetworkFits:
     """Train each fit with its `settings`, on share `part` of `parts` of the pixels that have a target.
 
     The final fit leaves its weights in the folder `weights`; the others return their estimates.
@@ -33,18 +46,18 @@ def train_fits(
     return _gather(trainer.targets_m, chunks)
 
 
-def _gather(targets_m: xr.DataArray, chunks: list[Chunk]) -> xr.Dataset:
+def _gather(targets_m: xr.DataArray, chunks: list[Chunk]) -> NetworkFits:
     levels = np.full(targets_m.shape, np.nan, "float32")
     best_epoch, epochs = np.full((2, *levels[:, 0].shape), np.nan, "float32")
     for chunk in chunks:
-        state, _ = read_chunk(chunk.path)
+        trained = chunk.read()
         fit = targets_m.indexes["fit"].get_loc(chunk.fit)
         rows, columns = np.unravel_index(chunk.pixels, levels.shape[2:])
-        best_epoch[fit, rows, columns], epochs[fit, rows, columns] = state["best_epoch"], state["epochs"]
-        if "level_m" in state:
-            levels[fit, :, rows, columns] = state["level_m"]
+        best_epoch[fit, rows, columns], epochs[fit, rows, columns] = trained.best_epoch, trained.epochs
+        if trained.level_m is not None:
+            levels[fit, :, rows, columns] = trained.level_m
     maps = ("fit", "lat", "lon")
-    return xr.Dataset(
+    return NetworkFits(
         {
             "level_anomaly": (targets_m.dims, levels, {"units": "m", "long_name": "estimated level anomaly"}),
             "best_epoch": (maps, best_epoch, {"units": "1", "long_name": "epoch whose weights were kept"}),

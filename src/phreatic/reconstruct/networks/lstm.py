@@ -5,7 +5,7 @@ from functools import cached_property
 
 from torch import Tensor
 
-from phreatic.reconstruct.networks.windows import WINDOW
+from phreatic.reconstruct.networks.architectures import WINDOW
 from phreatic.training.dropout import Dropout, drop
 from phreatic.training.lstm import lstm_layer
 from phreatic.training.weights import Layout, Parameter, Weights, linear, linear_layout

@@ -1,13 +1,15 @@
 """Train and run the networks of a few pixels. Pixels are positions in the flattened grid."""
 
 from collections.abc import Iterator
-from typing import Any
+from dataclasses import dataclass, field, fields
+from typing import Any, Self
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from phreatic.arrays import rows_by_gaps
+from phreatic.reconstruct.networks.architectures import ARCHITECTURES, NetworkName
 from phreatic.reconstruct.networks.lstm import Lstm
 from phreatic.reconstruct.networks.transformer import Transformer
 from phreatic.reconstruct.networks.windows import fit_scaler, neighbourhoods, standardise, windows
@@ -15,14 +17,43 @@ from phreatic.training.devices import CPU
 from phreatic.training.engine import Samples, Schedule, batch_size, train
 
 PixelNetwork = Transformer | Lstm
-State = dict[str, Tensor]
-"""The weights of some pixels' networks, with their scalers and the record of their training."""
+FAMILIES: dict[str, type[PixelNetwork]] = {"transformer": Transformer, "lstm": Lstm}
 
 MIN_MONTHS = 5  # so that a fifth of them is a whole month
 
 
-def build_network(model: str, predictors: int, shape: dict[str, Any]) -> PixelNetwork:
-    return (Lstm if model == "lstm" else Transformer)(predictors, **shape)
+@dataclass(frozen=True)
+class TrainedPixels:
+    """The networks of some pixels, a row each. The fields' names are those of the saved tensors."""
+
+    pixel: Tensor
+    input_mean: Tensor
+    input_sd: Tensor
+    level_mean_m: Tensor
+    level_sd_m: Tensor
+    best_epoch: Tensor
+    """The epoch whose weights were kept; 0 if none had a finite error."""
+    epochs: Tensor
+    stopping_mse_m2: Tensor
+    """The error in the months that decide when to stop, and next the variance of their levels."""
+    stopping_variance_m2: Tensor
+    level_m: Tensor | None = None
+    """The estimates (pixel, month) of the training period, where they were asked for."""
+    weights: dict[str, Tensor] = field(default_factory=dict)
+
+    def tensors(self) -> dict[str, Tensor]:
+        named = {name: value for name, value in vars(self).items() if isinstance(value, Tensor)}
+        return {name: tensor.contiguous() for name, tensor in (named | self.weights).items()}
+
+    @classmethod
+    def from_tensors(cls, tensors: dict[str, Tensor]) -> Self:
+        weights = dict(tensors)
+        named = {part.name: weights.pop(part.name) for part in fields(cls) if part.name in tensors}
+        return cls(**named, weights=weights)
+
+
+def build_network(model: NetworkName, predictors: int, shape: dict[str, Any]) -> PixelNetwork:
+    return FAMILIES[ARCHITECTURES[model].family](predictors, **shape)
 
 
 def split_months(months: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -54,7 +85,7 @@ def train_pixels(
     months: np.ndarray,
     device: torch.device,
     dtype: torch.dtype,
-) -> State:
+) -> TrainedPixels:
     """`predictors` is (month, lat, lon, predictor), and `targets_m` (month, pixel of the grid)."""
     fitting, stopping = split_months(months)
     series = neighbourhoods(predictors, pixels, network.kernel)
@@ -65,21 +96,21 @@ def train_pixels(
     targets = standardise(levels, *level_scaler).to(device)
     samples = (Samples(windows(inputs, part), targets[:, part]) for part in (fitting, stopping))
     trained = train(network, schedule, pixels.tolist(), *samples)
-    state = {name: weight.cpu() for name, weight in trained.weights.items()}
-    state["input_mean"], state["input_sd"] = input_scaler
-    state["level_mean_m"], state["level_sd_m"] = level_scaler
-    return state | {
-        "pixel": torch.tensor(pixels),
-        "best_epoch": trained.best_epoch,
-        "epochs": trained.last_epoch,
-        "stopping_mse_m2": trained.loss * level_scaler[1][:, 0] ** 2,
-        "stopping_variance_m2": levels[:, stopping].var(1, correction=0),
-    }
+    return TrainedPixels(
+        torch.tensor(pixels),
+        *input_scaler,
+        *level_scaler,
+        best_epoch=trained.best_epoch,
+        epochs=trained.last_epoch,
+        stopping_mse_m2=trained.loss * level_scaler[1][:, 0] ** 2,
+        stopping_variance_m2=levels[:, stopping].var(1, correction=0),
+        weights={name: weight.cpu() for name, weight in trained.weights.items()},
+    )
 
 
 def estimate_levels(
     network: PixelNetwork,
-    state: State,
+    trained: TrainedPixels,
     predictors: np.ndarray,
     months: np.ndarray,
     device: torch.device = CPU,
@@ -89,17 +120,17 @@ def estimate_levels(
     Always in float32, so that the same weights give the same map on any machine.
     """
     levels, attention = [], []
-    for rows in torch.arange(len(state["pixel"])).split(
+    for rows in torch.arange(len(trained.pixel)).split(
         batch_size(network, len(months), device, torch.float32)
     ):
-        series = neighbourhoods(predictors, state["pixel"][rows].numpy(), network.kernel)
-        inputs = windows(standardise(series, state["input_mean"][rows], state["input_sd"][rows]), months)
-        weights = {name: state[name][rows].to(device, torch.float32) for name in network.layout}
+        series = neighbourhoods(predictors, trained.pixel[rows].numpy(), network.kernel)
+        inputs = windows(standardise(series, trained.input_mean[rows], trained.input_sd[rows]), months)
+        weights = {name: trained.weights[name][rows].to(device, torch.float32) for name in network.layout}
         if isinstance(network, Transformer):
             scaled, attended = network.explain(weights, inputs.to(device))
             attention.append(attended.cpu())
         else:
             scaled = network(weights, inputs.to(device))
         levels.append(scaled.cpu())
-    levels_m = torch.cat(levels) * state["level_sd_m"] + state["level_mean_m"]
+    levels_m = torch.cat(levels) * trained.level_sd_m + trained.level_mean_m
     return levels_m, torch.cat(attention) if attention else None

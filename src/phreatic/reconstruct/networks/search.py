@@ -1,17 +1,15 @@
 """The paper's grid search, judged on each fit's early-stopping months instead of on the test months."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 import torch
 
+from phreatic.reconstruct.networks.architectures import Settings
 from phreatic.reconstruct.networks.trainer import Chunk, Trainer
-from phreatic.training.chunks import read_chunk
 
 
-def search_grid(trainer: Trainer, candidates: list[dict[str, Any]], pixels: int, label: str) -> pd.DataFrame:
-    """Try every candidate on up to `pixels` pixels. Each fit chooses alone, blind to its hidden months."""
+def search_grid(trainer: Trainer, candidates: list[Settings], pixels: int, label: str) -> pd.DataFrame:
+    """Try every candidate on up to `pixels` pixels. No fit's choice sees the months that test it."""
     trials = {}
     for fit in trainer.fits:
         trainable = trainer.trainable(fit)
@@ -22,7 +20,7 @@ def search_grid(trainer: Trainer, candidates: list[dict[str, Any]], pixels: int,
             trials[fit, number] = trainer.plan(fit, settings, sample, keeps="nothing")
     trainer.run([chunk for chunks in trials.values() for chunk in chunks], label)
     table = pd.DataFrame(
-        {"fit": fit, "candidate": number} | candidates[number] | _scores(chunks)
+        {"fit": fit, "candidate": number} | dict(candidates[number]) | _scores(chunks)
         for (fit, number), chunks in trials.items()
     )
     return table.assign(
@@ -32,10 +30,9 @@ def search_grid(trainer: Trainer, candidates: list[dict[str, Any]], pixels: int,
 
 
 def _scores(chunks: list[Chunk]) -> dict[str, float]:
-    states = [read_chunk(chunk.path)[0] for chunk in chunks]
-    error, variance = (
-        torch.cat([state[name] for state in states]) for name in ("stopping_mse_m2", "stopping_variance_m2")
-    )
+    trained = [chunk.read() for chunk in chunks]
+    error = torch.cat([part.stopping_mse_m2 for part in trained])
+    variance = torch.cat([part.stopping_variance_m2 for part in trained])
     return {
         "pixels": len(error),
         "validation_rmse_m": float(error.mean().sqrt()),
@@ -43,6 +40,6 @@ def _scores(chunks: list[Chunk]) -> dict[str, float]:
     }
 
 
-def chosen_settings(table: pd.DataFrame, candidates: list[dict[str, Any]]) -> dict[str, dict[str, Any]]:
+def chosen_settings(table: pd.DataFrame, candidates: list[Settings]) -> dict[str, Settings]:
     """Each fit's winner in a table from `search_grid`."""
     return {row.fit: candidates[row.candidate] for row in table[table["selected"]].itertuples()}

@@ -2,10 +2,10 @@
 
 import json
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Literal, NamedTuple, NotRequired, TypedDict
 
 import numpy as np
 import torch
@@ -13,22 +13,37 @@ import xarray as xr
 from tqdm import tqdm
 
 from phreatic.errors import InputError
+from phreatic.reconstruct.networks.architectures import WINDOW, NetworkName, Settings
 from phreatic.reconstruct.networks.pixels import (
     MIN_MONTHS,
     PixelNetwork,
+    TrainedPixels,
     batches,
     build_network,
     estimate_levels,
     train_pixels,
 )
-from phreatic.reconstruct.networks.windows import WINDOW, complete_windows
-from phreatic.training.chunks import digest, is_finished, keep_only, write_chunk
+from phreatic.reconstruct.networks.windows import complete_windows
+from phreatic.training.chunks import digest, is_finished, keep_only, read_chunk, write_chunk
 from phreatic.training.devices import choose_dtype, map_on_cores
 from phreatic.training.engine import Schedule
 
 log = logging.getLogger(__name__)
 
 NARROW_DIM = 64  # below this width, bfloat16 is no faster than float32
+
+
+Keeps = Literal["weights", "levels", "nothing"]
+"""What a chunk saves beside the record of its training. `levels` are those of the training period."""
+
+
+class SharedSchedule(TypedDict):
+    """The fields of a `Schedule` that no search varies."""
+
+    epochs: int
+    patience: int
+    dropout: NotRequired[float]
+    seed: NotRequired[int]
 
 
 class Chunk(NamedTuple):
@@ -39,24 +54,25 @@ class Chunk(NamedTuple):
     dtype: torch.dtype
     pixels: np.ndarray
     months: np.ndarray
-    keeps: str
-    """Beside the record of its training: `weights`, `levels` (of the training period) or `nothing`."""
+    keeps: Keeps
     metadata: dict[str, str]
+
+    def read(self) -> TrainedPixels:
+        return TrainedPixels.from_tensors(read_chunk(self.path)[0])
 
 
 @dataclass
 class Trainer:
-    model: str
+    model: NetworkName
     predictors: xr.DataArray
     """(time, lat, lon, predictor)"""
     targets_m: xr.DataArray
     """(fit, time, lat, lon), over the training period."""
-    schedule: dict[str, Any]
-    """The fields of a `Schedule` but the learning rate."""
+    schedule: SharedSchedule
     folder: Path
     """For finished chunks. Anything else in it is deleted."""
     code: str
-    """Changes with the code, and with it every chunk's name."""
+    """A fingerprint of the code. It is part of each chunk's name, so new code trains anew."""
     device: torch.device
     precision: str = "auto"
     threads: int = 1
@@ -88,8 +104,7 @@ class Trainer:
             )
         return np.flatnonzero(counts >= MIN_MONTHS)
 
-    def plan(self, fit: str, settings: dict[str, Any], pixels: np.ndarray, keeps: str) -> list[Chunk]:
-        """`settings` holds the learning rate and the network's shape."""
+    def plan(self, fit: str, settings: Settings, pixels: np.ndarray, keeps: Keeps) -> list[Chunk]:
         shape = {key: value for key, value in settings.items() if key != "learning_rate"}
         names = self.predictors["predictor"].values.tolist()
         network = build_network(self.model, len(names), shape)
@@ -123,7 +138,7 @@ class Trainer:
 
     def _train(self, chunk: Chunk) -> Chunk:
         network, predictors, levels_m = chunk.network, self.predictors.values, self.levels_m[chunk.fit]
-        state = train_pixels(
+        trained = train_pixels(
             network,
             chunk.schedule,
             predictors,
@@ -133,14 +148,15 @@ class Trainer:
             self.device,
             chunk.dtype,
         )
-        if not state["best_epoch"].all():
+        if not trained.best_epoch.all():
             raise InputError(
                 f"{self.model} diverged from its first epoch at a learning rate of "
                 f"{chunk.schedule.learning_rate:g}. Lower reconstruct.network.learning_rate."
             )
         if chunk.keeps == "levels":
-            state["level_m"], _ = estimate_levels(network, state, predictors, self.period, self.device)
+            level_m, _ = estimate_levels(network, trained, predictors, self.period, self.device)
+            trained = replace(trained, level_m=level_m)
         if chunk.keeps != "weights":
-            state = {name: tensor for name, tensor in state.items() if name not in network.layout}
-        write_chunk(chunk.path, {name: tensor.contiguous() for name, tensor in state.items()}, chunk.metadata)
+            trained = replace(trained, weights={})
+        write_chunk(chunk.path, trained.tensors(), chunk.metadata)
         return chunk

@@ -6,8 +6,8 @@ from functools import cache, cached_property
 import torch
 from torch import Tensor
 
+from phreatic.reconstruct.networks.architectures import WINDOW
 from phreatic.reconstruct.networks.encoder import encode, encoder_layout, last_month
-from phreatic.reconstruct.networks.windows import WINDOW
 from phreatic.training.dropout import Dropout
 from phreatic.training.weights import Layout, Weights, linear, linear_layout
 

@@ -5,7 +5,7 @@ import torch
 from numpy.lib.stride_tricks import sliding_window_view
 from torch import Tensor
 
-WINDOW = 12
+from phreatic.reconstruct.networks.architectures import WINDOW
 
 
 def complete_windows(predictors: np.ndarray) -> np.ndarray:
@@ -27,7 +27,7 @@ def neighbourhoods(predictors: np.ndarray, pixels: np.ndarray, kernel: int) -> T
 
 
 def fit_scaler(series: Tensor) -> tuple[Tensor, Tensor]:
-    """Mean and standard deviation over the months (axis 1). Mere rounding counts as no deviation."""
+    """Mean and standard deviation over the months (axis 1). A deviation as small as rounding becomes 0."""
     series = series.double()
     mean = series.nanmean(1, keepdim=True)
     deviation = (series - mean).square().nanmean(1, keepdim=True).sqrt()
@@ -35,7 +35,7 @@ def fit_scaler(series: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def standardise(series: Tensor, mean: Tensor, deviation: Tensor) -> Tensor:
-    """What did not vary in training taught the network nothing, and stays zero whatever it does later."""
+    """A series that was constant in training gives zero in every month, as the network knows no other."""
     return (series - mean) / deviation.where(deviation > 0, torch.inf)
 
 
