@@ -20,7 +20,6 @@ dependencies:
   - pooch >=1.9
   - pyarrow
   - pydantic >=2.7
-  - pykrige >=1.7.3
   - pyproj
   - python-calamine
   - pytorch-cpu >=2.13
@@ -37,11 +36,12 @@ dependencies:
   - tqdm
   - xarray
   - pip
-  # Snakemake, which conda-forge does not have, and the data services' clients.
+  # Snakemake, which conda-forge does not have, PyKrige, and the data services' clients.
   - pip:
       - cdsapi>=0.7.7
       - dataretrieval>=1.5
       - earthaccess>=0.17
       - multiurl>=0.3.10
+      - pykrige>=1.7.3
       - snakemake[reports]>=9.27
       - snakemake-executor-plugin-slurm>=2.8

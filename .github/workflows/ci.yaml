@@ -16,5 +16,8 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.11"
+          # The last is the default; .ci/newest-python finds the other.
+          python-version: |
+            3.14
+            3.11
       - run: bash .ci/run

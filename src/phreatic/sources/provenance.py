@@ -4,7 +4,7 @@ import hashlib
 import platform
 from collections.abc import Mapping, Sequence
 from contextlib import closing
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
@@ -27,8 +27,15 @@ def provenance(inputs: Sequence[tuple[str, str, str]], config: Mapping[str, Any]
             records += [{"role": role, "name": f["name"], "sha256": f["sha256"], **described} for f in files]
         else:
             records += [{"role": role, **_local(file, source)} for file in _with_companions(Path(path))]
-    software = {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES}
+    software = {"python": platform.python_version()} | {name: _version(name) for name in LIBRARIES}
     return {"format_version": 1, "inputs": records, "config": config, "software": software}
+
+
+def _version(library: str) -> str:
+    try:
+        return version(library)
+    except PackageNotFoundError:  # a study of storage alone runs without torch
+        return "not installed"
 
 
 def _with_companions(path: Path) -> list[Path]:
