@@ -44,6 +44,11 @@ rule wells:
         TARGETS["wells"],
 
 
+rule weather:
+    input:
+        TARGETS["weather"],
+
+
 rule reconstruct:
     input:
         TARGETS["reconstruct"],

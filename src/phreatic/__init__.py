@@ -8,10 +8,18 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:  # also what lets `fingerprint` see behind these names
     from phreatic.api.loading import load as load
+    from phreatic.api.reading import read_weather as read_weather
+    from phreatic.api.reading import read_wells as read_wells
     from phreatic.errors import InputError as InputError
     from phreatic.evaluation.distribution import Distribution as Distribution
+    from phreatic.weather.record import Weather as Weather
+    from phreatic.wells.observations import Wells as Wells
 
 _MODULES = {
+    "read_wells": "api.reading",
+    "read_weather": "api.reading",
+    "Wells": "wells.observations",
+    "Weather": "weather.record",
     "Distribution": "evaluation.distribution",
     "load": "api.loading",
     "InputError": "errors",

@@ -41,7 +41,7 @@ def test_a_choice_listed_twice_counts_once():
 REFUSED = {
     "unknown key forcast; did you mean forecast?": WELLS + "forcast: {}",
     "reconstruct.network: unknown key epoch; did you mean epochs?": "reconstruct: {network: {epoch: 1}}",
-    "wells.unit: feet is not one of m, cm, ft; did you mean ft?": WELLS.replace("m}", "feet}"),
+    "wells.unit: feet is not one of m, cm, mm, ft, in; did you mean ft?": WELLS.replace("m}", "feet}"),
     "wells.columns: station is not one of well_id": WELLS.replace("m}", "m, columns: {station: well_id}}"),
     "wells: measure is missing": "wells: {levels: a.csv, unit: m}",
     "wells: needs keys and values": "wells: data/levels.csv",

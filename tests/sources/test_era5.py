@@ -12,7 +12,7 @@ from phreatic.sources import era5
 from phreatic.sources.era5 import download_era5, months_for_readings
 from phreatic.sources.points import box_around
 from phreatic.sources.raster import Box
-from phreatic.weather.rasters import sample_weather
+from phreatic.weather.read import read_weather
 
 SITES = pd.DataFrame({"well_id": ["007", "b"], "lon": [116.55, 117.25], "lat": [36.35, 36.85]})
 BOX, MONTH = Box(8, 47, 9, 48), ("2020-01", "2020-01")
@@ -29,9 +29,9 @@ def test_era5_land_from_request_to_wells(store):
     box = box_around(SITES[["lon", "lat"]].to_numpy())
     period = months_for_readings(pd.Series(months("2023-01", "2023-02")))
     files = download_era5(box, period, connections=1)
-    row = sample_weather([file["path"] for file in files], SITES, "era5_land").iloc[-1]
-    assert [row.precipitation_mm, row.temperature_c, row.pet_mm] == pytest.approx([56, 10, 84], abs=1e-3)
-    assert period == ("2022-01", "2023-02") and row.available == pd.Timestamp("2023-03-10")
+    weather = read_weather([file["path"] for file in files], SITES, source="era5_land")
+    assert weather.to_frame().loc["2023-02-28"].tolist() == pytest.approx([2, 10, 3], abs=1e-3)
+    assert period == ("2022-01", "2023-02") and weather.variables["pet_mm"].wait_days[-1] == 10
     for request in store.jobs:  # the plain monthly means of totals are wrong in these years
         assert ("total_precipitation" in request["variable"]) == request["product_type"][0].endswith(
             "hour_of_day"

@@ -26,7 +26,7 @@ def test_example_plans_every_download_once_its_files_are_there(tmp_path, run_wor
         (tmp_path / path).parent.mkdir()
         (tmp_path / path).write_text(text)
     plan = run_workflow(tmp_path, "--dry-run").stdout
-    for output in ("jpl.json", "noah.json", "era5_land.json", "usgs/levels.csv", "weather.parquet"):
+    for output in ("jpl.json", "noah.json", "era5_land.json", "usgs/levels.csv", "weather.nc"):
         assert output in plan
 
 

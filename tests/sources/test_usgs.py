@@ -82,7 +82,8 @@ def test_partial_dates_reach_the_well_reader_as_they_are_known(publish, tmp_path
     paths = [tmp_path / "wells.csv", tmp_path / "levels.csv"]
     for table, path in zip(download_wells(TRIANGLE, None), paths, strict=True):
         write_table(table, path)
-    _, readings, decisions = read_wells(paths[1:], paths[:1], measure="depth", unit="m")
+    wells = read_wells(paths[1:], paths[:1], measure="depth", unit="m")
+    readings, decisions = wells.readings, wells.decisions
     assert readings.date.dt.month.tolist() == [4, 5, 6] and decisions.readings.sum() == 2
 
 

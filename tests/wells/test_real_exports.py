@@ -75,6 +75,6 @@ def test_usgs(shared, tmp_path, caplog):
 )
 def test_sensor_faults_go_while_monsoons_floods_and_droughts_stay(shared, case, measure, faults):
     data = shared / "cases" / case / "data"
-    sites, readings, _ = read_wells([data / "levels.csv"], [data / "wells.csv"], measure=measure, unit="m")
+    wells = read_wells([data / "levels.csv"], [data / "wells.csv"], measure=measure, unit="m")
     for screen in (screen_for_maps, screen_for_forecasts):
-        assert screen(readings, sites)[-1].groupby("well_id").size().to_dict() == faults
+        assert screen(wells.readings, wells.sites)[-1].groupby("well_id").size().to_dict() == faults

@@ -10,7 +10,7 @@ ENVIRONMENT = str(ROOT / "envs" / "phreatic.yaml")
 CPUS = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
 
 # Each stage's file adds the results that the config allows.
-TARGETS = {"storage": [], "wells": [], "reconstruct": [], "forecast": [], "report": []}
+TARGETS = {"storage": [], "wells": [], "weather": [], "reconstruct": [], "forecast": [], "report": []}
 
 
 def fingerprint(script):

@@ -1,54 +1,34 @@
-if study.weather and study.weather.is_table:
+from phreatic.config.inputs import weather_files
+from phreatic.config.paths import companions
 
-    rule read_weather:
+if study.weather:
+    TARGETS["weather"].append("results/weather.nc")
+    WEATHER_RULE = "read_weather" if study.weather.is_table else "sample_weather"
+
+    rule:
+        name:
+            WEATHER_RULE
         input:
-            tables=study.weather.path,
+            files=weather_files(study),
+            stations=study.weather.stations or [],
+            companions=companions(study.weather.stations or []),
             sites="results/wells/sites.csv",
         output:
-            weather="results/work/weather.parquet",
+            weather="results/weather.nc",
+            rows="results/work/weather.parquet",
         log:
-            "results/logs/read_weather.log",
+            f"results/logs/{WEATHER_RULE}.log",
         benchmark:
-            "results/benchmarks/read_weather.tsv"
+            f"results/benchmarks/{WEATHER_RULE}.tsv"
         conda:
             ENVIRONMENT
+        threads: min(CPUS, 4) if study.weather.source == "land" else 1
         resources:
-            mem_mb=2000,
-            runtime=10,
+            mem_mb=lambda wildcards, input: 2000 + (10 * int(input.size_mb) if study.weather.is_table else 0),
+            runtime=10 if study.weather.is_table else 30,
         params:
             layout=study.weather.layout,
             synthetic=study.synthetic,
             code=fingerprint("read_weather"),
         script:
             "../scripts/read_weather.py"
-
-
-if study.weather and not study.weather.is_table:
-
-    rule sample_weather:
-        input:
-            sites="results/wells/sites.csv",
-            files=(
-                study.land.files[study.land.source[0]]
-                if study.weather.source == "land"
-                else study.weather.files
-            ),
-        output:
-            "results/work/weather.parquet",
-        log:
-            "results/logs/sample_weather.log",
-        benchmark:
-            "results/benchmarks/sample_weather.tsv"
-        conda:
-            ENVIRONMENT
-        threads: min(CPUS, 4) if study.weather.source == "land" else 1
-        resources:
-            mem_mb=2000,
-            runtime=30,
-        params:
-            source=study.weather.source,
-            lag_days=study.weather.lag_days,
-            synthetic=study.synthetic,
-            code=fingerprint("sample_weather"),
-        script:
-            "../scripts/sample_weather.py"

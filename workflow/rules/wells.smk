@@ -1,5 +1,13 @@
 from phreatic.config.paths import companions
 
+WELL_FILES = {
+    "sites": "results/wells/sites.csv",
+    "readings": "results/work/readings.parquet",
+    "decisions": "results/work/decisions/read.parquet",
+    "unread_sites": "results/work/unread_sites.parquet",
+    "site_values": "results/work/site_values.parquet",
+}
+
 if study.wells:
     TARGETS["wells"] += ["results/wells/sites.csv", "results/wells/readings.csv", "results/wells/quality.csv"]
 
@@ -10,9 +18,7 @@ if study.wells:
             companions=companions(study.wells.sites or []),
             region="results/region.geojson" if study.region else [],
         output:
-            sites="results/wells/sites.csv",
-            readings="results/work/readings.parquet",
-            decisions="results/work/decisions/read.parquet",
+            **WELL_FILES,
         log:
             "results/logs/read_wells.log",
         benchmark:

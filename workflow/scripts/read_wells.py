@@ -6,6 +6,5 @@ from job import Job
 job, given = Job(snakemake), snakemake.input
 region = layer_bounds(given.region) if given.region else None
 wells = read_wells(given.levels, given.sites, region=region, **snakemake.params.layout)
-job.save(wells.sites, snakemake.output.sites)
-job.save(wells.readings, snakemake.output.readings)
-job.save(wells.decisions, snakemake.output.decisions)
+for name, path in snakemake.output.items():
+    job.save(getattr(wells, name), path)

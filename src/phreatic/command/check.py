@@ -19,8 +19,10 @@ from phreatic.command.checks.grids import (
 from phreatic.command.checks.records import check_weather, check_wells
 from phreatic.command.checks.screening import check_monthly
 from phreatic.config.file import CONFIG_FILE, read_config
+from phreatic.config.inputs import weather_files
 from phreatic.config.study import Study, load_study
 from phreatic.errors import InputError
+from phreatic.weather.legacy import as_rows
 
 
 class _Steps:
@@ -73,7 +75,7 @@ def _run_steps(study: Study) -> int:
     grid, bounds = region or (None, None)
     drivers = wells = None
     if study.grace and study.land:
-        grace = steps.run("GRACE", check_grace, _on_disk(study.grace.files), grid)
+        grace = steps.run("GRACE", check_grace, _on_disk(study.grace.files), grid, study.grace)
         land = steps.run("Land model", check_land, _on_disk(study.land.files), grid)
         drivers = steps.run("Storage", check_drivers, study, grid, grace, land)
     if study.wells:
@@ -85,9 +87,12 @@ def _run_steps(study: Study) -> int:
         steps.run(
             "Reconstruction", plan_reconstruction, grid, drivers, monthly, study.reconstruct, study.seed
         )
-    weather = steps.run("Weather", check_weather, study, wells) if study.weather else None
+    weather = None
+    if study.weather:
+        files = _on_disk({"weather": weather_files(study)})
+        weather = steps.run("Weather", lambda wells, _: check_weather(study, wells), wells, files)
     if study.forecast:
-        steps.run("Forecast", lambda wells: check_forecast(study, wells, weather), wells)
+        steps.run("Forecast", lambda wells: check_forecast(study, wells, weather and as_rows(weather)), wells)
     return steps.problems
 
 

@@ -112,6 +112,9 @@ InputPath = Annotated[str, Field(min_length=1), IS_INPUT]
 """Loading a study checks that it exists. In a list, a folder or a pattern stands for its files."""
 
 
+DateColumn = Literal["date", "time", "minute", "year", "month", "day", "day_of_year"]
+
+
 class TableLayout(Section):
     date_format: str | None = None
     """Such as `"%d/%m/%Y"`. Needed only where day and month cannot be told apart."""

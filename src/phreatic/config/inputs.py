@@ -3,6 +3,14 @@
 from phreatic.config.study import Study
 
 
+def weather_files(study: Study) -> list[str]:
+    """The weather's tables and rasters, which may be the land model's."""
+    if not study.weather:
+        return []
+    land = study.land.files[study.land.source[0]] if study.land and study.weather.source == "land" else []
+    return land + study.weather.files
+
+
 def study_inputs(study: Study) -> list[tuple[str, str, str]]:
     """Each input's role, source and path. A cached download's path is its manifest's."""
     groups: list[tuple[str, str, list | None]] = []
@@ -15,4 +23,5 @@ def study_inputs(study: Study) -> list[tuple[str, str, str]]:
         groups += [("wells", wells.source, wells.sites), ("wells", wells.source, wells.levels)]
     if weather := study.weather:
         groups.append(("weather", weather.source, weather.files))
+        groups.append(("weather", "file", weather.stations))
     return [(role, source, path) for role, source, paths in groups for path in paths or [] if path]

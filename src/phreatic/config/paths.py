@@ -1,7 +1,7 @@
 """The input files that a config names."""
 
 import glob
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -52,6 +52,16 @@ def find_inputs(study: Section, folder: Path) -> None:
                 setattr(section, name, find(key, given)[0])
     if problems:
         raise InputError("\n  ".join([f"Input files are missing from {folder.resolve()}:", *problems]))
+
+
+def files_named(key: str, given: str | Path | Sequence[str | Path]) -> list[str]:
+    """The files that one or several paths, folders or patterns stand for."""
+    found = []
+    for path in map(Path, [given] if isinstance(given, str | Path) else given):
+        if not (files := _files(path.expanduser(), Path())):
+            raise InputError(f"{key}: there is no file {path}; {_remedy(path, Path())}")
+        found += files
+    return list(dict.fromkeys(found))
 
 
 def _input_keys(section: Section, prefix: str = "") -> Iterator[tuple[str, Section, str]]:

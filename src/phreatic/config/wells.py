@@ -1,17 +1,15 @@
 """The well records."""
 
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import model_validator
+from pydantic import BeforeValidator, model_validator
 
-from phreatic.config.base import DEMO_FOLDER, InputPath, OneOrMore, TableLayout
+from phreatic.config.base import DEMO_FOLDER, DateColumn, InputPath, OneOrMore, TableLayout, as_list
 
 USGS_FOLDER = "results/downloads/usgs"
 
-Column = Literal[
-    "well_id", "date", "time", "year", "month", "day", "level", "lon", "lat", "elevation", "aquifer"
-]
-Unit = Literal["m", "cm", "ft"]
+Column = Literal["well_id", DateColumn, "level", "lon", "lat", "elevation", "aquifer"]
+Unit = Literal["m", "cm", "mm", "ft", "in"]
 
 
 class Wells(TableLayout):
@@ -23,8 +21,11 @@ class Wells(TableLayout):
     levels: OneOrMore[InputPath] | None = None
     """Tables of `well_id`, `date` and `level`, or with a column per date or per well.
     A folder or a pattern such as `data/*.csv` stands for its files."""
-    measure: Literal["depth", "head"] | None = None
-    """Depth below ground, or head above a datum. Required for files: a wrong guess flips every result."""
+    measure: Literal["depth", "height", "head"] | None = None
+    """Depth below ground, height above ground (negative below it), or head above a datum. Required for
+    files: a wrong guess flips every result."""
+    measure_confirmed: bool = False
+    """Go on although the readings seem to contradict `measure`, as those of overflowing wells do."""
     unit: Unit | None = None
     """Unit of the levels. Required for files."""
     elevation_unit: Unit | None = None
@@ -32,8 +33,12 @@ class Wells(TableLayout):
     columns: dict[Column, OneOrMore[str]] = {}
     """Our name for a column, then the file's, as in `{well_id: Station}`. A list gives the names that
     different files use."""
+    id_columns: Annotated[list[str], BeforeValidator(as_list)] = []
+    """Headings that together make a well's id, as in `[Borehole, Screen]`. They are joined by `_`."""
     where: dict[str, OneOrMore[str]] = {}
     """Read only the rows of levels that have these values, as in `{Parameter: Water level}`."""
+    average_repeats: bool = False
+    """Average a well's levels at one time, even where they look like two screens or sensors."""
     crs: str | None = None
     """The coordinates' system, such as `EPSG:25832`. Without it: a GIS file's own, or degrees on WGS 84."""
     aquifer: str | None = None
@@ -47,7 +52,7 @@ class Wells(TableLayout):
             needed = {
                 "levels": "name the file of readings",
                 "measure": "write depth (below ground) or head (above a datum)",
-                "unit": "write m, cm or ft",
+                "unit": "write m, cm, mm, ft or in",
             }
             if lacking := [
                 f"{key} is missing: {fix}" for key, fix in needed.items() if not getattr(self, key)
@@ -63,7 +68,8 @@ class Wells(TableLayout):
             "unit": "m",
         }
         for key, value in self.model_dump(
-            exclude={"source", "aquifer", "screen"}, exclude_defaults=True
+            exclude={"source", "aquifer", "screen", "measure_confirmed", "average_repeats"},
+            exclude_defaults=True,
         ).items():
             if value != fixed.get(key):
                 raise ValueError(
@@ -71,6 +77,7 @@ class Wells(TableLayout):
                 )
         for key, value in fixed.items():
             setattr(self, key, value)
+        self.measure_confirmed = self.average_repeats = True  # a download cannot be told another way
         return self
 
     @property

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -70,18 +71,25 @@ def label_months(series: xr.Dataset, months: np.ndarray | None = None) -> xr.Dat
     return series.drop_vars("file").assign_coords(time=months.astype("datetime64[ns]")).reindex(time=calendar)
 
 
-def months_in_name(path: str, steps: int) -> np.ndarray:
-    """The months of a file without dates, named as in pre_2018, tmp_2015_2017 or, for one, pre_201807."""
+def dates_in_name(path: str, steps: int) -> np.ndarray:
+    """The months or days of a file without dates, named as in pre_2018, tmp_2015_2017 or pre_201807."""
     name = Path(path).stem
-    years = [int(year) for year in re.findall(r"(?<!\d)(?:19|20)\d\d(?!\d)", name)]
-    month = re.search(r"(?<!\d)((?:19|20)\d\d)[-_.]?(0[1-9]|1[0-2])(?!\d)", name)
-    if steps == 1 and month:
-        return np.array(["-".join(month.groups())], "datetime64[M]")
-    if years and steps == 12 * (years[-1] - years[0] + 1):
-        return np.datetime64(f"{years[0]}-01") + np.arange(steps)
+    year, month, day = r"(?<!\d)((?:19|20)\d\d)", r"[-_.]?(0[1-9]|1[0-2])", r"[-_.]?(0[1-9]|[12]\d|3[01])"
+    days, months = (
+        ["-".join(parts) for parts in re.findall(form + r"(?!\d)", name)]
+        for form in (year + month + day, year + month)
+    )
+    years = re.findall(year + r"(?!\d)", name)
+    # The name gives the period, and the number of bands tells whether they are its months or its days.
+    for period in (days[:1], days, months[:1], months, [] if months else years):
+        with suppress(ValueError, IndexError):  # 30 February, or no such part in the name
+            first, last = np.datetime64(period[0]), np.datetime64(period[-1])
+            for step in ("D",) if period[0] in days else ("M", "D"):
+                if len(dates := np.arange(first, last + 1, dtype=f"M8[{step}]")) == steps:
+                    return dates
     raise InputError(
-        f"{path} has {steps} bands and no dates, so its name must give them: pre_2018 for 12 bands, "
-        "pre_2015_2017 for 36, or pre_201807 for one."
+        f"{path} has {steps} bands and no dates, so its name must give them: pre_2018 for 12 or 365 bands, "
+        "pre_2015_2017 for 36, and pre_201807 or pre_20180731 for one."
     )
 
 

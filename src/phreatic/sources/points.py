@@ -1,6 +1,6 @@
 """A raster's values at points, which are (n, 2) arrays of longitude and latitude."""
 
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -10,6 +10,13 @@ from phreatic.sources.raster import NO_DATA_BELOW, Box, Raster
 from phreatic.sources.regrid import cell_size
 
 CELLS_AT_ONCE = 5_000_000
+
+
+class Samples(NamedTuple):
+    values: np.ndarray
+    """Shaped (time, column)."""
+    column: np.ndarray
+    """Each point's."""
 
 
 def box_around(points: np.ndarray) -> Box:
@@ -25,20 +32,25 @@ class NearestCells:
         (columns, east), (rows, north) = _three_nearest(x_axis, x), _three_nearest(y_axis, y)
         distance = np.hypot(north[:, :, None], east[:, None, :]).reshape(-1, 9)
         order = distance.argsort(axis=1, kind="stable")
-        self.rows = np.take_along_axis(rows, order // 3, axis=1)
-        self.columns = np.take_along_axis(columns, order % 3, axis=1)
-        self.is_covered = (east.min(axis=1) <= 0.501) & (north.min(axis=1) <= 0.501)
+        choices = np.c_[
+            np.take_along_axis(rows, order // 3, axis=1),
+            np.take_along_axis(columns, order % 3, axis=1),
+            (east.min(axis=1) <= 0.501) & (north.min(axis=1) <= 0.501),
+        ]
+        # Points that choose alike are sampled once.
+        choices, self.column = np.unique(choices, axis=0, return_inverse=True)
+        self._rows, self._columns, self._is_covered = choices[:, :9], choices[:, 9:18], choices[:, 18] == 1
 
     @classmethod
     def in_degrees(cls, lon: np.ndarray, lat: np.ndarray, points: np.ndarray) -> Self:
         return cls(lon, lat, around(points[:, 0], lon.mean()), points[:, 1])
 
     def sample(self, field: np.ndarray) -> np.ndarray:
-        """From (time, y, x) to (time, point)."""
-        values = field[:, self.rows, self.columns]
+        """From (time, y, x) to (time, column). `column` gives each point's."""
+        values = field[:, self._rows, self._columns]
         is_known = values > NO_DATA_BELOW
         nearest = np.take_along_axis(values, is_known.argmax(axis=2)[..., None], axis=2)[..., 0]
-        return np.where(self.is_covered & is_known.any(axis=2), nearest, np.nan)
+        return np.where(self._is_covered & is_known.any(axis=2), nearest, np.nan)
 
 
 def _three_nearest(axis: np.ndarray, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -48,17 +60,17 @@ def _three_nearest(axis: np.ndarray, positions: np.ndarray) -> tuple[np.ndarray,
     return cells, np.abs(axis[cells] - positions[:, None]) / cell_size(axis)
 
 
-def sample_netcdf(raster: Raster, name: str, points: np.ndarray) -> np.ndarray:
-    """Values shaped (time, point). A year at 1 km is gigabytes, so it is read in parts."""
+def sample_netcdf(raster: Raster, name: str, points: np.ndarray) -> Samples:
+    """A year at 1 km is gigabytes, so it is read in parts."""
     raster.require_overlap()
     cells = NearestCells.in_degrees(raster.lon, raster.lat, points)
     count = max(1, CELLS_AT_ONCE // (raster.lat.size * raster.lon.size))
     parts = (slice(first, first + count) for first in range(0, raster.axis("time").size, count))
-    return np.concatenate([cells.sample(raster.read(name, part)) for part in parts])
+    return Samples(np.concatenate([cells.sample(raster.read(name, part)) for part in parts]), cells.column)
 
 
-def sample_geotiff(path: str, points: np.ndarray) -> tuple[np.ndarray, str, bool]:
-    """Values shaped (band, point), their stated unit, and whether the file stated a scale."""
+def sample_geotiff(path: str, points: np.ndarray) -> tuple[Samples, str, bool]:
+    """Each band's values, their stated unit, and whether the file stated a scale."""
     import rasterio.warp  # slow to import, and netCDF does without
 
     try:
@@ -76,7 +88,7 @@ def sample_geotiff(path: str, points: np.ndarray) -> tuple[np.ndarray, str, bool
         bands = (file.read([band], window=window, masked=True) for band in file.indexes)
         values = np.concatenate([cells.sample(band.astype(np.float32).filled(np.nan)) for band in bands])
         scales, offsets = np.array([file.scales, file.offsets])[..., None]
-        return values * scales + offsets, file.units[0] or "", file.scales[0] != 1
+        return Samples(values * scales + offsets, cells.column), file.units[0] or "", file.scales[0] != 1
 
 
 def _cells_around(positions: np.ndarray, count: int) -> np.ndarray:

@@ -43,11 +43,11 @@ def _read_volumes_km3(path: str, layout: dict[str, Any]) -> xr.DataArray:
     # The table reader is slow to import, and most studies have no table of stores.
     from phreatic.tables.cells import parse_numbers
     from phreatic.tables.dates import sheet_dates
+    from phreatic.tables.headings import Headings
     from phreatic.tables.layout import Layout, listed
     from phreatic.tables.sheets import read_sheets, sheets_with
-    from phreatic.wells.headings import weather_headings
 
-    sheets = read_sheets(path, weather_headings(["storage_km3"], {}), Layout("storage", **layout))
+    sheets = read_sheets(path, Headings.dated({"storage_km3": ["storage_km3"]}), Layout("storage", **layout))
     sheet = sheets_with(sheets, ["date", "storage_km3"])[0]
     dates, (volumes, unreadable) = sheet_dates(sheet), parse_numbers(sheet["storage_km3"], sheet)
     bad = unreadable | (np.isfinite(volumes) & np.isnat(dates.values))

@@ -1,15 +1,16 @@
 """Cells of text as ids, numbers and angles. Each distinct spelling is worked out once."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from phreatic.errors import InputError
+from phreatic.tables.headings import Spellings
 from phreatic.tables.layout import Sheet, listed
 
-_SENTINELS = [-999, -999.9, -999.99, -999.999, -9999, -9999.9, -9999.99, -99999, -999999, -32767, -32768]
+NO_VALUE = [-999, -999.9, -999.99, -999.999, -9999, -9999.9, -9999.99, -99999, -999999, -32767, -32768]
 _ANGLE = (
     r"""(?i)^([-NSEW]?) ?(\d+(?:[.,]\d+)?) ?[°º]? ?(?:(\d+(?:[.,]\d+)?) ?['′’] ?)?"""
     r"""(?:(\d+(?:[.,]\d+)?) ?(?:["”]|['′’]{2}))? ?([NSEW]?)$"""
@@ -30,6 +31,20 @@ def parse_ids(cells: pd.Series) -> pd.Series:
     codes, text = distinct(cells, "NFC")
     merged = pd.Categorical(text.replace("", None))
     return pd.Series(pd.Categorical.from_codes(merged.codes[codes], dtype=merged.dtype), cells.index)
+
+
+def join_cells(columns: Sequence[pd.Series], mark: str) -> pd.Series:
+    """An id made of several columns, missing where the first is. Other blank cells add nothing."""
+    codes, parts = np.zeros(len(columns[0]), int), [parse_ids(cells) for cells in columns]
+    for part in parts:
+        codes = pd.factorize(codes * (len(part.cat.categories) + 1) + part.cat.codes.to_numpy())[0]
+    first, *others = (
+        part.iloc[np.unique(codes, return_index=True)[1]].astype("str").to_numpy() for part in parts
+    )
+    ids = pd.Series(first, dtype="str")
+    for other in others:
+        ids += (mark + pd.Series(other, dtype="str")).fillna("")
+    return ids.astype("category").iloc[codes].set_axis(columns[0].index)
 
 
 def match_ids(ids: pd.Index, known: pd.Index) -> np.ndarray:
@@ -61,7 +76,7 @@ def parse_numbers(cells: pd.Series, sheet: Sheet, unit: str = "") -> tuple[np.nd
         spelled = _spelled_numbers(text, sheet, lambda which: rest.index[which[codes]])
         values[~plain] = spelled[codes]
         unreadable[~plain] = (np.isnan(spelled) & text.str.contains(r"^[^#]*\d").to_numpy())[codes]
-    missing = np.isin(values, [*_SENTINELS, *sheet.layout.missing]) | (np.abs(values) > 1e15)
+    missing = np.isin(values, [*NO_VALUE, *sheet.layout.missing]) | (np.abs(values) > 1e15)
     return np.where(missing, np.nan, values), unreadable
 
 
@@ -77,6 +92,17 @@ def parse_coordinates(cells: pd.Series, sheet: Sheet) -> tuple[np.ndarray, np.nd
             codes
         ]
     return values, unreadable & np.isnan(values)
+
+
+def unwanted_rows(sheet: Sheet, where: Spellings) -> pd.Series:
+    """The rows that lack the values which `where` asks of any of their columns, by heading or by role."""
+    unwanted = np.zeros(len(sheet.cells), bool)
+    for heading, values in where.items():
+        column = sheet.position(heading)
+        if (column := sheet.roles.get(heading) if column is None else column) is not None:
+            codes, text = distinct(sheet.cells[column])
+            unwanted |= ~text.str.casefold().isin([value.casefold() for value in values]).to_numpy()[codes]
+    return pd.Series(unwanted, sheet.cells.index)
 
 
 def refuse_if_common(bad: np.ndarray, cells: pd.Series, sheet: Sheet, problem: str, remedy: str) -> None:

@@ -1,7 +1,7 @@
 """CSV, TSV and RDB files."""
 
 import csv
-from itertools import islice
+from itertools import chain, islice, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -10,23 +10,12 @@ import pyarrow as pa
 import pyarrow.csv
 
 from phreatic.errors import InputError
-from phreatic.tables.layout import (
-    HEADER_WITHIN_ROWS,
-    Layout,
-    Names,
-    Sheet,
-    find_header,
-    find_roles,
-    listed,
-    make_sheet,
-    plain,
-)
-
-# Columns of few distinct values, which take far less memory as categories.
-_REPETITIVE = ("well_id", "date", "time", "lon", "lat", "elevation", "aquifer", "parameter", "unit")
+from phreatic.tables.headings import Headings, plain
+from phreatic.tables.layout import HEADER_WITHIN_ROWS, Layout, Sheet, listed, make_sheet
 
 
-def read_delimited(path: Path, names: Names, layout: Layout) -> Sheet:
+def read_delimited(path: Path, headings: Headings, layout: Layout) -> list[Sheet]:
+    """The file's table, after any short ones that stand above it, such as a table of its sites."""
     encoding = "utf-8-sig" if plain(layout.encoding) == "utf8" else layout.encoding
     with path.open(encoding=encoding, newline="") as file:
         lines = list(islice(file, HEADER_WITHIN_ROWS))
@@ -37,16 +26,24 @@ def read_delimited(path: Path, names: Names, layout: Layout) -> Sheet:
         return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
     # The separator is the one that makes the best header.
-    fits = {separator: find_header(rows(separator), names) for separator in ",;\t|" if separator in text}
+    fits = {separator: headings.find_header(rows(separator)) for separator in ",;\t|" if separator in text}
     if not fits:
         raise InputError(f"{path} has no columns. Separate them with commas, semicolons or tabs.")
     separator = max(fits, key=lambda separator: fits[separator][0])
+    first_rows = list(rows(separator))
+    tops = _header_rows(first_rows, fits[separator][1], headings)
+    sheets = []
+    for top, end in pairwise(tops):
+        cells = pd.DataFrame(first_rows[top + 1 : end], dtype="str").replace("", None)
+        cells = cells.reindex(columns=range(len(first_rows[top]))).astype("str")
+        sheets.append(make_sheet(str(path), path.stem, first_rows[: top + 1], cells, headings, layout))
+
     reader = rows(separator)
-    head = list(islice(reader, fits[separator][1] + 1))
-    skip, roles = reader.line_num, find_roles(head[-1], names)
+    head = list(islice(reader, tops[-1] + 1))
+    skip, roles = reader.line_num, headings.find_roles(head[-1])
     # Some programs end each row, though not the header, with a separator.
     width = max(len(head[-1]), len(next(reader, [])))
-    repetitive = {roles[role] for role in _REPETITIVE if role in roles}
+    repetitive = {at for role, at in roles.items() if role not in headings.measured}
     coded = pa.dictionary(pa.int32(), pa.string())
     schema = pa.schema((str(at), coded if at in repetitive else pa.large_string()) for at in range(width))
     cells = (
@@ -57,10 +54,22 @@ def read_delimited(path: Path, names: Names, layout: Layout) -> Sheet:
     cells = cells.rename(columns=int)
     if (overflow := cells.iloc[:, len(head[-1]) :].notna().any(axis=1)).any():
         raise _too_many_cells(path, cells.index[overflow] + skip + 1, separator)
-    sheet = make_sheet(str(path), path.stem, head, cells.iloc[:, : len(head[-1])], names, layout)
-    sheet.separator = separator
-    _refuse_open_quotes(sheet)
-    return sheet
+    sheets.append(make_sheet(str(path), path.stem, head, cells.iloc[:, : len(head[-1])], headings, layout))
+    for sheet in sheets:
+        sheet.separator = separator
+    _refuse_open_quotes(sheets[-1])
+    return sheets
+
+
+def _header_rows(rows: list[list[str]], best: int, headings: Headings) -> list[int]:
+    """The `best` header's number, and those of other headers that follow an empty row."""
+    tops = {tuple(rows[best]): best}
+    for number, row in enumerate(rows):
+        starts_block = number == 0 or not any(rows[number - 1])
+        if starts_block and not any(cell[:1].isdigit() for cell in row) and headings.count_in(row) > 1:
+            tops.setdefault(tuple(row), number)
+    # A row with nothing below it is a title or a note.
+    return sorted(top for top in tops.values() if top == best or any(chain(*rows[top + 1 : top + 2])))
 
 
 def _body(path: Path, encoding: str, separator: str, skip: int, schema: pa.Schema) -> pd.DataFrame:

@@ -11,32 +11,35 @@ from python_calamine import CalamineError, CalamineWorkbook
 
 from phreatic.errors import InputError
 from phreatic.tables.delimited import read_delimited
-from phreatic.tables.layout import HEADER_WITHIN_ROWS, Layout, Names, Sheet, find_header, make_sheet
+from phreatic.tables.headings import Headings
+from phreatic.tables.layout import HEADER_WITHIN_ROWS, Layout, Sheet, make_sheet
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 MAX_TEXT_MB, MAX_WORKBOOK_MB = 1000, 50
 
 
-def read_sheets(path: str | Path, names: Names, layout: Layout) -> list[Sheet]:
-    """A text file's one sheet, or each of a workbook's that is not empty."""
+def read_sheets(path: str | Path, headings: Headings, layout: Layout) -> list[Sheet]:
+    """Each table of a text file, or each sheet of a workbook that is not empty."""
     path = Path(path)
     is_workbook = path.suffix.lower() in WORKBOOKS
     limit_mb = MAX_WORKBOOK_MB if is_workbook else MAX_TEXT_MB
     try:
         if path.stat().st_size > limit_mb * 1e6:
-            raise InputError(f"{path} is over the limit of {limit_mb} MB. Export fewer wells or years.")
-        return _worksheets(path, names, layout) if is_workbook else [read_delimited(path, names, layout)]
+            raise InputError(f"{path} is over the limit of {limit_mb} MB. Split it into several files.")
+        return _worksheets(path, headings, layout) if is_workbook else read_delimited(path, headings, layout)
     except (OSError, CalamineError, csv.Error, UnicodeError, pa.ArrowInvalid) as error:
         save = f"Save it as CSV UTF-8, or set {layout.section}.encoding (such as cp1252, gb18030 or utf-16)."
         remedy = "Export it again." if is_workbook else save
         raise InputError(f"{path} cannot be read as a table: {str(error).strip()}. {remedy}") from None
 
 
-def sheet_from_rows(rows: list[list[Any]], place: str, name: str, names: Names, layout: Layout) -> Sheet:
+def sheet_from_rows(
+    rows: list[list[Any]], place: str, name: str, headings: Headings, layout: Layout
+) -> Sheet:
     text = [[_as_text(cell) for cell in row] for row in rows]
-    _, top = find_header(text[:HEADER_WITHIN_ROWS], names)
+    _, top = headings.find_header(text[:HEADER_WITHIN_ROWS])
     cells = pd.DataFrame(text[top + 1 :], columns=range(len(text[top])), dtype="str").replace("", None)
-    return make_sheet(place, name, text[: top + 1], cells, names, layout)
+    return make_sheet(place, name, text[: top + 1], cells, headings, layout)
 
 
 def sheets_with(sheets: Sequence[Sheet], roles: Collection[str]) -> list[Sheet]:
@@ -52,7 +55,7 @@ def _as_text(cell: Any) -> str:
     return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell).strip()
 
 
-def _worksheets(path: Path, names: Names, layout: Layout) -> list[Sheet]:
+def _worksheets(path: Path, headings: Headings, layout: Layout) -> list[Sheet]:
     # Opened as bytes, since agencies hand out xlsx files named .xls.
     with path.open("rb") as file:
         book = CalamineWorkbook.from_filelike(file)
@@ -64,7 +67,8 @@ def _worksheets(path: Path, names: Names, layout: Layout) -> list[Sheet]:
     if not tables:
         raise InputError(f"{path} is empty. Export it again.")
     if len(tables) == 1:
-        return [sheet_from_rows(tables.popitem()[1], str(path), path.stem, names, layout)]
+        return [sheet_from_rows(tables.popitem()[1], str(path), path.stem, headings, layout)]
     return [
-        sheet_from_rows(rows, f"{path} (sheet {name})", name, names, layout) for name, rows in tables.items()
+        sheet_from_rows(rows, f"{path} (sheet {name})", name, headings, layout)
+        for name, rows in tables.items()
     ]

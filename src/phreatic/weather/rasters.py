@@ -1,9 +1,9 @@
-"""Weather at wells, from Peng's rasters, ERA5-Land, GLDAS, or the user's own GeoTIFF or netCDF."""
+"""Weather at wells from GeoTIFF and netCDF files: Peng's, ERA5, GLDAS, CHIRPS or the user's own."""
 
-import logging
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,160 +11,156 @@ import pandas as pd
 from phreatic.errors import InputError
 from phreatic.sources.catalogue import LAG_DAYS
 from phreatic.sources.gldas import read_gldas
-from phreatic.sources.months import days_in, months_in_name
-from phreatic.sources.points import NearestCells, box_around, sample_geotiff, sample_netcdf
+from phreatic.sources.months import dates_in_name
+from phreatic.sources.points import NearestCells, Samples, box_around, sample_geotiff, sample_netcdf
 from phreatic.sources.raster import Raster, attribute
+from phreatic.weather.era5 import ERA5_SIGNS, era5_totals
+from phreatic.weather.limits import set_the_unit
+from phreatic.weather.rows import Given, Origin, Rows, Station, rows_by_station
+from phreatic.weather.settings import WeatherSettings
+from phreatic.weather.variables import EVAPORATION, NAMES, RAIN, TEMPERATURE, Unit, parse_unit
 
-log = logging.getLogger(__name__)
-
-# What each quantity goes by, as a variable or as a word in a file's name.
-NAMES = {
-    "precipitation_mm": (
-        "pre",
-        "precipitation",
-        "precip",
-        "prcp",
-        "prec",
-        "ppt",
-        "pr",
-        "rain",
-        "rainfall",
-        "tp",
-    ),
-    "temperature_c": ("tmp", "temperature", "temp", "tem", "tmean", "tavg", "tas", "t2m"),
-    "pet_mm": ("pet", "etp", "pev", "et0", "eto", "evapotranspiration"),
-}
-LAND_FIELDS = {"rain": "precipitation_mm", "temperature": "temperature_c", "pet": "pet_mm"}
-PLAUSIBLE = {"precipitation_mm": (-1, 10_000), "temperature_c": (-80, 50), "pet_mm": (-100, 1500)}
-
-# Units without spaces or case, and their factors to mm or °C.
-TENTHS = "0.1"  # of a millimetre or a degree: Peng's unit, which the files do not state
-PER_STEP = dict.fromkeys(["", "mm", "mm/month", "mmmonth-1", "kgm-2", "millimeters", "millimetres"], 1.0)
-PER_STEP |= dict.fromkeys(["c", "°c", "degc", "celsius", "degreec", "degreesc", "degreecelsius"], 1.0)
-PER_STEP |= {"degreescelsius": 1, TENTHS: 0.1, "0.1mm": 0.1, "0.1°c": 0.1, "cm": 10, "m": 1000}
-PER_DAY = {"mm/day": 1, "mm/d": 1, "mmday-1": 1, "mmd-1": 1, "kgm-2s-1": 86400}
-ERA5_PER_DAY = {"tp": 1000, "pev": -1000}  # their unit reads m, and evaporation is negative
-
-# Quantity, steps (datetime64 in months or in days), and values shaped (step, well).
-Series = tuple[str, np.ndarray, np.ndarray]
-Columns = dict[str, dict[np.datetime64, np.ndarray]]
+_LAND_FIELDS = {"rain": RAIN, "temperature": TEMPERATURE, "pet": EVAPORATION}
+_TENTHS = Unit(0.1)  # of a millimetre or a degree: Peng's unit, which the files do not state
 
 
-def sample_weather(
-    paths: Sequence[str], sites: pd.DataFrame, source: str, lag_days: int | None = None, processes: int = 1
-) -> pd.DataFrame:
-    """A row per well and month or day: `well_id`, `start`, `date`, `available`, and the quantities found."""
+class _Field(NamedTuple):
+    variable: str
+    origin: Origin
+    stamps: np.ndarray
+    samples: Samples
+    """In mm, mm a day or °C."""
+
+
+def read_rasters(
+    paths: Sequence[str], sites: pd.DataFrame, settings: WeatherSettings, source: str, processes: int = 1
+) -> dict[str, Given]:
+    """Each well takes the cell that it lies in, and wells in one cell share a station."""
     points = sites[["lon", "lat"]].to_numpy(float)
     if source == "land":
-        found = [(paths[0], series) for series in _from_land_model(paths, points, processes)]
+        fields = list(_from_land_model(paths, points, processes))
     else:
-        found = [(path, series) for path in paths for series in _from_file(path, points, source == "peng")]
-    weather = _table(_by_quantity(found), sites.well_id.to_numpy())
-    is_yearly = source == "peng" and lag_days is None
-    lag = np.timedelta64(LAG_DAYS[source] if lag_days is None else lag_days, "D")
-    weather.insert(
-        3, "available", (weather.date + pd.offsets.YearEnd(0) if is_yearly else weather.date) + lag
-    )
-    return weather
-
-
-def _by_quantity(found: Sequence[tuple[str, Series]]) -> Columns:
-    columns: Columns = {}
-    first_path, (_, first_steps, _) = found[0]
-    for path, (quantity, steps, values) in found:
-        if steps.dtype != first_steps.dtype:
-            raise InputError(f"Of {first_path} and {path}, one is daily and one monthly. Keep one kind.")
-        _require_plausible(path, quantity, values)
-        column = columns.setdefault(quantity, {})
-        for step, row in zip(steps, values, strict=True):
-            if step in column:
-                raise InputError(f"{path} gives {quantity} for {step} again. Give each month or day once.")
-            column[step] = row
-    return columns
-
-
-def _table(columns: Columns, well_ids: np.ndarray) -> pd.DataFrame:
-    steps = np.unique([step for column in columns.values() for step in column])
-    blank = np.full(well_ids.size, np.nan)
-    values = {name: np.array([column.get(step, blank) for step in steps]) for name, column in columns.items()}
-    uncovered = ~np.isfinite(list(values.values())).any(axis=(0, 1))
-    if uncovered.all():
+        fields = [
+            field
+            for path in paths
+            for field in (_from_geotiff if Path(path).suffix.lower() in (".tif", ".tiff") else _from_netcdf)(
+                path, points, settings, source
+            )
+        ]
+    if all(np.isnan(field.samples.values).all() for field in fields):
         raise InputError("The weather rasters have no value at any well. Check their area and wells.crs.")
-    if uncovered.any():
-        log.warning("The rasters have no weather at wells %s.", ", ".join(well_ids[uncovered]))
-    days = {"start": steps, "date": (steps + 1).astype("datetime64[D]") - 1}
-    return pd.DataFrame(
-        {"well_id": pd.array(well_ids, "str").repeat(steps.size)}
-        | {name: np.tile(day.astype("datetime64[s]"), well_ids.size) for name, day in days.items()}
-        | {name: field.T.ravel().astype(float) for name, field in values.items()}
-    )
+    lag = {
+        "lag_days": LAG_DAYS[source] if settings.lag_days is None else settings.lag_days,
+        "published_yearly": source == "peng" and settings.lag_days is None,
+    }
+    fields = [field._replace(origin=field.origin._replace(**lag)) for field in fields]  # type: ignore[arg-type]
+    return {
+        name: _by_station([field for field in fields if field.variable == name], sites)
+        for name in dict.fromkeys(field.variable for field in fields)
+    }
 
 
-def _from_file(path: str, points: np.ndarray, is_peng: bool) -> Iterator[Series]:
-    read = _from_geotiff if Path(path).suffix.lower() in (".tif", ".tiff") else _from_netcdf
-    return read(path, points, is_peng)
+def _by_station(fields: Sequence[_Field], sites: pd.DataFrame) -> Given:
+    cell = np.zeros(len(sites), int)
+    for field in fields:  # the grid may differ from file to file
+        cell = pd.factorize(cell * len(sites) + field.samples.column)[0]
+    firsts = np.unique(cell, return_index=True)[1]
+    values = np.concatenate([field.samples.values[:, field.samples.column[firsts]] for field in fields]).T
+    cell = pd.factorize(np.array([series.tobytes() for series in values], object))[0][cell]
+    values = values[np.unique(cell[firsts], return_index=True)[1]]
+
+    time = np.concatenate([field.stamps.astype("M8[s]") for field in fields]).astype(int)
+    origin = np.repeat(np.arange(len(fields), dtype="int32"), [len(field.stamps) for field in fields])
+    ids, no_rows, stations = sites["well_id"].to_numpy(str), np.zeros_like(origin), {}
+    for number, wells in rows_by_station(cell):
+        station = Station(f"cell of {ids[wells[0]]}", "named", tuple(ids[wells].tolist()))
+        stations[station] = [Rows(time, values[number].astype(float), origin, no_rows)]
+    return Given([field.origin for field in fields], stations)
 
 
-def _from_land_model(paths: Sequence[str], points: np.ndarray, processes: int) -> Iterator[Series]:
-    land = read_gldas(paths, box_around(points), list(LAND_FIELDS), processes)
+def _from_land_model(paths: Sequence[str], points: np.ndarray, processes: int) -> Iterator[_Field]:
+    land = read_gldas(paths, box_around(points), list(_LAND_FIELDS), processes)
     cells = NearestCells.in_degrees(land.lon.values, land.lat.values, points)
+    origin = Origin(paths[0], unit_is_certain=True, step_days=30)
     for name, field in land.items():
-        yield LAND_FIELDS[str(name)], land.time.values.astype("datetime64[M]"), cells.sample(field.values)
+        samples = Samples(cells.sample(field.values), cells.column)
+        yield _Field(_LAND_FIELDS[str(name)], origin, land.time.values, samples)
 
 
-def _from_geotiff(path: str, points: np.ndarray, is_peng: bool) -> Iterator[Series]:
-    values, unit, is_scaled = sample_geotiff(path, points)
-    months = months_in_name(path, len(values))
-    if is_peng and not is_scaled:
-        unit = TENTHS
-    yield _named_in(path), months, _convert(path, values, unit, months)
+def _from_geotiff(path: str, points: np.ndarray, settings: WeatherSettings, source: str) -> Iterator[_Field]:
+    samples, label, is_scaled = sample_geotiff(path, points)
+    variable, stamps = _variable_of(path, settings), dates_in_name(path, len(samples.values))
+    unit = _unit(path, variable, label, settings, in_tenths=source == "peng" and not is_scaled)
+    origin = settings.origin(path, variable, unit, "month" * (stamps.dtype == "M8[M]"), "start")
+    yield _converted(variable, origin, stamps, samples, unit, bool(label) or source == "peng")
 
 
-def _from_netcdf(path: str, points: np.ndarray, is_peng: bool) -> Iterator[Series]:
+def _from_netcdf(path: str, points: np.ndarray, settings: WeatherSettings, source: str) -> Iterator[_Field]:
     with Raster(path, box_around(points)) as raster:
-        fields = {name: q for name in raster.variables for q in NAMES if name.lower() in (q, *NAMES[q])}
         time = raster.axis("time")
-        is_dated = re.match(r"(day|hour|minute|second)s? since", attribute(time, "units").lower())
-        steps = _days_or_months(raster.stamps()) if is_dated else months_in_name(path, time.size)
-        for name, quantity in (fields or {raster.only_field(): _named_in(path)}).items():
-            values, variable = sample_netcdf(raster, name, points), raster.variables[name]
-            unit = attribute(variable, "units")
-            looks_like_peng = name in ("pre", "tmp", "etp") and variable.dtype.kind == "i" and not is_dated
-            if (is_peng or looks_like_peng) and float(attribute(variable, "scale_factor") or 1) == 1:
-                unit = TENTHS
-            if name in ERA5_PER_DAY and unit == "m":
-                values, unit = values * ERA5_PER_DAY[name], "mm/day"
-            yield quantity, steps, _convert(path, values, unit, steps)
+        counts = re.match(r"\s*(month|day|hour|minute|second)s? since", attribute(time, "units").lower())
+        stamps = raster.stamps() if counts else dates_in_name(path, time.size)
+        for name, variable in _fields(raster, settings).items():
+            samples, field = sample_netcdf(raster, name, points), raster.variables[name]
+            label = attribute(field, "units")
+            # Several monthly stamps show their step. A single one is a month's if it starts the month.
+            is_monthly = source == "era5_land" or not counts and stamps.dtype == "M8[M]" or "month" in label
+            is_monthly |= len(stamps) == 1 and "month" in f"{counts and counts[1]} {path}".lower()
+            step = "month" if is_monthly else ""
+            if name in ERA5_SIGNS and label == "m":
+                days, values, unit = era5_totals(path, name, field, stamps, samples.values, settings, source)
+                origin = settings.origin(path, variable, unit, step or "month" * (days.dtype == "M8[M]"))
+                yield _converted(variable, origin, days, samples._replace(values=values), unit, True)
+                continue
+            looks_like_peng = name in ("pre", "tmp", "etp") and field.dtype.kind == "i" and not counts
+            in_tenths = (source == "peng" or looks_like_peng) and float(
+                attribute(field, "scale_factor") or 1
+            ) == 1
+            unit = _unit(path, variable, label, settings, in_tenths)
+            origin = settings.origin(path, variable, unit, step)
+            yield _converted(variable, origin, stamps, samples, unit, bool(label) or in_tenths)
 
 
-def _days_or_months(stamps: np.ndarray) -> np.ndarray:
-    is_daily = (np.diff(stamps) <= np.timedelta64(1, "D")).any()
-    return stamps.astype("datetime64[D]" if is_daily else "datetime64[M]")
+def _fields(raster: Raster, settings: WeatherSettings) -> dict[str, str]:
+    """The names of the file's fields that hold weather, each with its variable."""
+    fields = {}
+    for variable, usual in NAMES.items():
+        for names in (settings.columns.get(variable, []), (variable, *usual)):
+            found = [name for name in raster.variables if name.lower() in map(str.lower, names)]
+            if len(found) > 1:
+                raise InputError(
+                    f"{raster.path} has {' and '.join(found)}. Choose one in weather.columns, as in "
+                    f"{{{variable}: {found[0]}}}."
+                )
+            if found:
+                fields[found[0]] = variable
+                break
+    return fields or {raster.only_field(): _variable_of(str(raster.path), settings)}
 
 
-def _named_in(path: str) -> str:
-    for name in (Path(path).stem, Path(path).parent.name):
-        words = set(re.findall(r"t2m|et0|[a-z]+", name.lower()))
-        if len(quantities := [quantity for quantity in NAMES if words & set(NAMES[quantity])]) == 1:
-            return quantities[0]
-    raise InputError(f"{path} does not say what it holds. Name it as in pre_2018, tmp_2018 or pet_2018.")
-
-
-def _convert(path: str, values: np.ndarray, unit: str, steps: np.ndarray) -> np.ndarray:
-    plain = re.sub(r"[\s_*^]", "", unit.lower())
-    if plain in ("k", "kelvin"):
-        return values - 273.15
-    if plain in PER_DAY:
-        return values * PER_DAY[plain] * days_in(steps)[:, None]
-    if plain in PER_STEP:
-        return values * PER_STEP[plain]
-    raise InputError(f"{path} has the unit '{unit}'. It needs mm, mm/day, kg m-2 s-1, degC or K.")
-
-
-def _require_plausible(path: str, quantity: str, values: np.ndarray) -> None:
-    low, high = PLAUSIBLE[quantity]
-    if (wrong := values[(values < low) | (values > high)]).size:
+def _variable_of(path: str, settings: WeatherSettings) -> str:
+    if (variable := settings.variable_of(path)) is None:
         raise InputError(
-            f"{path} gives {wrong[0]:g} as {quantity}. State the raster's unit, scale and no-data "
-            "value in the file, or set weather.source to peng if it is in Peng's tenths."
+            f"{path} does not say what it holds. Say so in weather.holds, as in "
+            f'{{{RAIN}: "*{Path(path).suffix}"}}, or put rain, temperature or pet in its folder\'s name.'
         )
+    return variable
+
+
+def _unit(path: str, variable: str, label: str, settings: WeatherSettings, in_tenths: bool) -> Unit:
+    if variable not in NAMES:
+        return Unit()
+    if unit := settings.unit(variable) or (
+        _TENTHS if in_tenths else parse_unit(variable, label) if label else Unit()
+    ):
+        return unit
+    raise InputError(f"{path} has the unit '{label}'. {set_the_unit(variable)}")
+
+
+def _converted(
+    variable: str, origin: Origin, stamps: np.ndarray, samples: Samples, unit: Unit, is_labelled: bool
+) -> _Field:
+    origin = origin._replace(unit_is_certain=origin.unit_is_certain or is_labelled)
+    return _Field(
+        variable, origin, stamps, samples._replace(values=samples.values * unit.scale + unit.offset)
+    )

@@ -1,163 +1,184 @@
-"""Weather tables, from hourly to monthly, as rows that say which days they cover."""
+"""Weather from text files and workbooks."""
 
 import logging
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from phreatic.errors import InputError
-from phreatic.tables.cells import match_ids, parse_ids, parse_numbers, refuse_if_common
-from phreatic.tables.dates import sheet_dates
+from phreatic.tables.cells import parse_ids, unwanted_rows
+from phreatic.tables.dates import sheet_dates, stray_dates
+from phreatic.tables.headings import Headings
 from phreatic.tables.layout import Layout, Sheet, listed, require_headings
 from phreatic.tables.sheets import read_sheets, sheets_with
-from phreatic.wells.headings import as_lists, weather_headings
+from phreatic.weather.columns import column_unit, column_values
+from phreatic.weather.places import STATION_HEADINGS, Places, join_unplaced
+from phreatic.weather.rows import Given, Rows, Station, rows_by_station
+from phreatic.weather.settings import WeatherSettings
+from phreatic.weather.variables import HEADINGS, RAIN, TEMPERATURE
+from phreatic.wells.headings import COORDINATES
 
 log = logging.getLogger(__name__)
 
-# Unit, and the least and most that a row can hold.
-_VARIABLES = {
-    "precipitation_mm": ("mm", 0, 9500),
-    "temperature_c": ("°C", -90, 60),
-    "pet_mm": ("mm", -50, 1000),
-}
-_TOTALS = ("precipitation_mm", "pet_mm")
+_EXTREMES = ("temperature_min_c", "temperature_max_c")
+_UNIT_ENDINGS = {TEMPERATURE: ("degc", "f", "degf", "k"), "": ("mm", "cm", "m", "in", "inch", "inches")}
 
 
-def read_weather(
-    paths: Sequence[str | Path],
-    wells: Sequence[str] | pd.Series,
-    *,
-    columns: Mapping[str, str | Sequence[str]] | None = None,
-    predictors: Sequence[str] = (),
-    **settings: Any,
-) -> pd.DataFrame:
-    """Rows of `start` and `date` (the first and last day covered), `available` and the variables.
+class _Series(NamedTuple):
+    """The cells that hold one variable."""
 
-    `well_id` is there if any table has it; a table without one holds for all `wells`. Tables may split
-    the record by years, by wells or by variables. `settings` make a `Layout`.
-    """
-    layout, ids = Layout("weather", **settings), pd.Index(wells, dtype="str")
-    variables = list(dict.fromkeys([*_VARIABLES, *predictors]))
-    columns = as_lists(columns)
-    names = weather_headings(variables, columns)
-    sheets = [sheet for path in paths for sheet in sheets_with(read_sheets(path, names, layout), ["date"])]
-    headers = [sheet.header for sheet in sheets]
-    require_headings(headers, columns, "weather.columns")
-    require_headings(headers, {name: names[name] for name in predictors}, "weather.predictors")
-    tables = [table for sheet in sheets if len(table := _read_sheet(sheet, variables, ids))]
-    if not tables:
-        raise InputError(
-            f"{listed(paths)}: no row has a date, a value and, if wells are named, one of the study's "
-            f"({listed(ids, 3)}). Check the export."
-        )
-    weather = _join(tables, len(ids)) if len(tables) > 1 else tables[0]
-    weather = weather.dropna(axis=1, how="all").assign(available=weather["date"])
-    if (weather["well"] < 0).all():
-        return weather.drop(columns="well")
-    if len(without := ids.delete(weather["well"].unique())):
-        log.warning("%s has no weather for %d wells (%s).", listed(paths), len(without), listed(without))
-    weather.insert(0, "well_id", ids[weather.pop("well")])
-    return weather
+    variable: str
+    columns: tuple[int, ...]
+    """One, or a day's least and greatest temperature."""
+    stations: Sequence[Station | None]
+    groups: list[tuple[int, np.ndarray]]
+    """Each station's position in `stations`, and its rows."""
 
 
-def _read_sheet(sheet: Sheet, variables: Sequence[str], wells: pd.Index) -> pd.DataFrame:
-    """`well` is a position among `wells`, or -1 for all."""
-    present = [name for name in variables if name in sheet.roles]
-    if not present:
-        raise sheet.lacks("precipitation_mm")
-    values = {name: _read_variable(sheet, name) for name in present}
-    table = pd.DataFrame({"well": -1, "date": sheet_dates(sheet).values, **values}, sheet.cells.index)
-    usable = table["date"].notna()
-    if "well_id" in sheet.roles:
-        named = parse_ids(sheet["well_id"]).cat
-        table["well"] = np.r_[match_ids(named.categories, wells), -1][named.codes]
-        usable &= table["well"] >= 0
-    if not usable.all():
-        log.warning(
-            "%s, rows %s: %d rows without a date or a known well are set aside.",
-            sheet.place,
-            listed(table.index[~usable]),
-            (~usable).sum(),
-        )
-    if table.loc[usable, present].isna().all(axis=None):
-        return table[:0]
-    return _spans(_one_row_a_day(table[usable], sheet), sheet)
-
-
-def _read_variable(sheet: Sheet, name: str) -> np.ndarray:
-    unit, least, most = _VARIABLES.get(name, ("", -np.inf, np.inf))
-    values, unreadable = parse_numbers(sheet[name], sheet, unit)
-    impossible = (values < least) | (values > most)
-    refuse_if_common(
-        unreadable, sheet[name], sheet, f"values of {name} cannot be read", "Write them as numbers."
+def read_tables(
+    paths: Sequence[str | Path], sites: pd.DataFrame | None, settings: WeatherSettings, layout: Layout
+) -> dict[str, Given]:
+    """Tables may split the record by years, by wells or stations, or by variables."""
+    headings, places = _headings(settings), Places(sites, settings, layout)
+    given: dict[str, Given] = {}
+    headers = [sheet.header for sheet, _ in places.listings]
+    for path in map(Path, paths):
+        sheets = sheets_with(read_sheets(path, headings, layout), ["date"])
+        headers += [sheet.header for sheet in sheets]
+        problems = []
+        for sheet in (_chosen_rows(sheet, settings) for sheet in sheets):
+            found = list(_find_series(sheet, path, places, settings))
+            problems += [] if found else [_no_variable(sheet, path, settings)]
+            _read_series(sheet, found, settings, given)
+        if len(problems) == len(sheets):
+            require_headings(headers, settings.columns if len(paths) == 1 else {}, "weather.columns")
+            raise problems[0]
+        for problem in problems:
+            log.warning("Skipped: %s", problem)
+    require_headings(headers, settings.columns, "weather.columns")
+    require_headings(
+        headers, {key: headings.spellings.get(key, [key]) for key in settings.where}, "weather.where"
     )
-    if impossible.sum() > np.isfinite(values).sum() / 2:
-        raise InputError(
-            f"{sheet.place}, rows {listed(sheet.cells.index[impossible])}: most values of {name} are outside "
-            f"{least} to {most}. Convert them to {unit}, or list the codes for no value in weather.missing."
+    absent = {name: headings.spellings[name] for name in settings.predictors if name not in given}
+    require_headings(headers, absent, "weather.predictors")
+    if not any(variable.stations for variable in given.values()):
+        wells = (
+            "" if sites is None else f", and names one of the study's wells ({listed(sites['well_id'], 3)})"
         )
-    if (bad := unreadable | impossible).any():
-        rows = listed(sheet.cells.index[bad])
-        log.warning("%s, rows %s: %d bad values of %s are set aside.", sheet.place, rows, bad.sum(), name)
-    log.info("%s: %s has a value in %d of %d rows", sheet.place, name, np.isfinite(values).sum(), len(values))
-    return np.where(impossible, np.nan, values)
-
-
-def _one_row_a_day(table: pd.DataFrame, sheet: Sheet) -> pd.DataFrame:
-    table = table.sort_values(["well", "date"])
-    day = table["date"].dt.floor("D")
-    if not ((table["well"].diff() == 0) & (day == day.shift())).any():
-        return table.assign(date=day)
-    table = table.drop_duplicates()
-    if (clash := table.duplicated(["well", "date"], keep=False)).any():
         raise InputError(
-            f"{sheet.place}, rows {listed(table.index[clash])}: different values for one date. Keep one "
-            "station, or name the column of wells in weather.columns, as in {well_id: ...}."
+            f"{listed(paths)}: no row has a date{', passes weather.where' * bool(settings.where)}{wells} "
+            "or a station. Check the export."
         )
-    days = table.assign(date=day).groupby(["well", "date"])
-    daily = days.mean()
-    totals = daily.columns.intersection(_TOTALS)
-    daily[totals] = days[totals].sum(min_count=1)
-    return daily.reset_index()
+    for name, variable in given.items():
+        join_unplaced(name, variable)
+        places.require_near(variable.stations)
+    return given
 
 
-def _spans(table: pd.DataFrame, sheet: Sheet) -> pd.DataFrame:
-    """A row covers the days since the previous one, except after a gap, where it covers the usual step.
-
-    A monthly row covers its calendar month, whichever day it bears, so it is unknown until that ends.
-    """
-    days = table["date"].diff().dt.days.where(table["well"].diff() == 0)
-    usual = days.groupby(table["well"]).transform("median").fillna(1).round()
-    _refuse_mixed_steps(days, usual, table["date"], sheet)
-    days = days.where(days <= 2 * usual - 1, usual)
-    month, monthly = table["date"].to_numpy().astype("M8[M]"), usual.between(28, 31)
-    start = np.where(monthly, month, table["date"].to_numpy().astype("M8[D]") - (days.to_numpy(int) - 1))
-    end = np.where(monthly, (month + 1).astype("M8[D]") - 1, table["date"])
-    table = table.assign(date=end.astype("M8[s]"))
-    table.insert(1, "start", start.astype("M8[s]"))
-    return table.reset_index(drop=True)
-
-
-def _refuse_mixed_steps(days: pd.Series, usual: pd.Series, dates: pd.Series, sheet: Sheet) -> None:
-    """Six steps in a row of a very different length are no gaps, and their totals would be misplaced."""
-    other = ((days >= 4 * usual) & (days >= 7)) | ((4 * days <= usual) & (usual >= 7))
-    if (mixed := other.rolling(6).sum() == 6).any():
-        raise InputError(
-            f"{sheet.place}: the rows near {dates[mixed].iloc[0]:%Y-%m-%d} are {days[mixed].iloc[0]:.0f} "
-            f"days apart, and most are {usual[mixed].iloc[0]:.0f}. Put each time step in a file of its own, "
-            "and list them in weather.path; or add the missing dates as empty or zero rows."
-        )
-
-
-def _join(tables: Sequence[pd.DataFrame], wells: int) -> pd.DataFrame:
-    """Where tables overlap, the first one's value holds."""
-    if any((table["well"] >= 0).any() for table in tables):
-        everywhere = pd.DataFrame({"well": range(wells)})
-        tables = [
-            everywhere.merge(table.drop(columns="well"), how="cross") if (table["well"] < 0).all() else table
-            for table in tables
+def _headings(settings: WeatherSettings) -> Headings:
+    variables = {
+        name: [
+            *words,
+            *(f"{word} {unit}" for word in words for unit in _UNIT_ENDINGS.get(name, _UNIT_ENDINGS[""])),
         ]
-    return pd.concat(tables).groupby(["well", "start", "date"], as_index=False).first()
+        for name, words in HEADINGS.items()
+    }
+    variables |= {name: [name] for name in (*_EXTREMES, "value", *settings.predictors)}
+    usual = {"well_id": ["well_id", "well"], "station": STATION_HEADINGS, **COORDINATES, **variables}
+    usual["date"] = [
+        f"{step} {side}" for step in ("week", "period") for side in ("start", "starting", "end", "ending")
+    ]
+    named = {name: [name] for name in settings.predictors} | dict(settings.columns)
+    headings = Headings.dated(usual, named, variables, "well_id")
+    dates = [*headings.spellings["date"], *headings.spellings["year"]]  # pumping is often known by the year
+    return replace(headings, spellings={**headings.spellings, "date": dates})
+
+
+def _chosen_rows(sheet: Sheet, settings: WeatherSettings) -> Sheet:
+    unwanted = unwanted_rows(sheet, settings.where)
+    if len(unwanted) and unwanted.all():
+        log.info("%s: no row passes weather.where", sheet.place)
+    return replace(sheet, cells=sheet.cells[~unwanted]) if unwanted.any() else sheet
+
+
+def _find_series(sheet: Sheet, path: Path, places: Places, settings: WeatherSettings) -> Iterator[_Series]:
+    columns = {
+        name: (sheet.roles[name],) for name in (*HEADINGS, *settings.predictors) if name in sheet.roles
+    }
+    for name, (column,) in columns.items():
+        twins = {at for at in map(sheet.position, settings.columns.get(name, [])) if at is not None}
+        if len(twins) > 1 or sheet.header.count(sheet.header[column]) > 1:
+            raise InputError(
+                f"{sheet.place} has several columns of {name}. Keep one; or head each with its well's id, "
+                f"and name the file in weather.holds, as in {{{name}: {path.name}}}."
+            )
+    found: dict[str, tuple[int, ...]] = dict(columns)
+    if sheet.roles.keys() >= set(_EXTREMES):
+        found.setdefault(TEMPERATURE, tuple(sheet.roles[name] for name in _EXTREMES))
+    variable = None if found else settings.variable_of(path, sheet.name)
+    if variable and "value" in sheet.roles:
+        found[variable] = (sheet.roles["value"],)
+    if found:
+        stations, station = places.of_rows(sheet, path)
+        groups = rows_by_station(station)
+        yield from (_Series(name, at, stations, groups) for name, at in found.items())
+    elif variable:  # a column per well or station
+        names = parse_ids(pd.Series(sheet.header, dtype="str")).drop(list(sheet.roles.values())).dropna()
+        everything = [(0, np.arange(len(sheet.cells)))]
+        for column, owner in zip(names.index, places.of_columns(pd.Index(names, dtype="str")), strict=True):
+            yield from [_Series(variable, (column,), [owner], everything)] if owner else []
+
+
+def _no_variable(sheet: Sheet, path: Path, settings: WeatherSettings) -> InputError:
+    variable = settings.variable_of(path, sheet.name)
+    wide = (
+        "If it has a column per place, head each with a well's id, or list the stations in weather.stations."
+        if variable
+        else f"If it has a column per well, name it in weather.holds, as in {{{RAIN}: {path.name}}}."
+    )
+    return InputError(f"{sheet.lacks(variable or RAIN)} {wide}")
+
+
+def _read_series(
+    sheet: Sheet, found: list[_Series], settings: WeatherSettings, given: dict[str, Given]
+) -> None:
+    if not found or not len(sheet.cells):
+        return
+    dates = sheet_dates(sheet)
+    is_yearly = bool(dates.year_alone.any()) and np.isnat(dates.values).all()
+    if is_yearly:
+        time = np.where(dates.year_alone > 0, (dates.year_alone - 1970).astype("M8[Y]"), dates.values)
+    else:  # 24:00 closes its own day
+        time = dates.values - dates.ends_day.astype("m8[s]")
+    undated = np.isnat(time) | stray_dates(time)
+    if (lost := undated & (dates.unreadable | (dates.year_alone > 0) | ~np.isnat(time))).any():
+        shown = listed(sheet.cells.index[lost])
+        log.warning(
+            "%s, rows %s: %d rows without a usable date are set aside.", sheet.place, shown, lost.sum()
+        )
+    side = re.search(r"(?i)(?<![a-z])(start|end)", sheet.header[sheet.roles["date"]])
+    numbers = sheet.cells.index.to_numpy("int32")
+
+    for name, columns, stations, groups in found:
+        units = [column_unit(sheet, column, name, settings.unit(name)) for column in columns]
+        values = np.mean(
+            [column_values(sheet, at, name, unit) for at, unit in zip(columns, units, strict=True)], 0
+        )
+        variable = given.setdefault(name, Given([], {}))
+        rows = Rows(time.astype(int), values, np.full(len(time), len(variable.origins), "int32"), numbers)
+        variable.origins.append(
+            settings.origin(
+                sheet.place, name, units[0], "year" * bool(is_yearly), side[1].lower() if side else None
+            )
+        )
+        for number, own in groups:
+            if station := stations[number]:
+                variable.stations.setdefault(station, []).append(rows.take(own[~undated[own]]))
+    used = {*sheet.roles.values(), *(at for series in found for at in series.columns)}
+    if unused := [cell for at, cell in enumerate(sheet.header) if cell and at not in used]:
+        log.info("%s: columns not used: %s", sheet.place, listed(unused, 12))

@@ -3,31 +3,37 @@
 import logging
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from phreatic.errors import InputError
 from phreatic.tables.cells import match_ids
+from phreatic.tables.headings import as_lists
 from phreatic.tables.layout import Layout, Sheet, listed, require_headings
 from phreatic.tables.sheets import read_sheets
 from phreatic.wells.decisions import decide, log_decisions, stack, summarise
-from phreatic.wells.headings import as_lists, well_headings
-from phreatic.wells.levels import find_readings, parse_readings
+from phreatic.wells.headings import well_headings
+from phreatic.wells.ids import require_one_screen, screens_in, share_sites, with_joined_id
+from phreatic.wells.labels import one_datum_per_well
+from phreatic.wells.levels import Cells, find_readings, parse_readings, require_one_level
+from phreatic.wells.mistyped import mistyped_dates
+from phreatic.wells.observations import SITE_COLUMNS, Wells
 from phreatic.wells.repeats import merge_repeats
-from phreatic.wells.sites import Bounds, check_positions, one_row_per_well, places, sheet_sites, site_sheets
+from phreatic.wells.sites import (
+    VALUE_PREFIX,
+    Bounds,
+    check_positions,
+    further_values,
+    one_row_per_well,
+    places,
+    sheet_sites,
+    site_sheets,
+    usable_sites,
+)
 
 log = logging.getLogger(__name__)
-
-
-class Wells(NamedTuple):
-    sites: pd.DataFrame
-    """`well_id, lon, lat, elevation_m, aquifer, measure, file, row` of each well with a reading."""
-    readings: pd.DataFrame
-    """`well_id, date, level_m`, sorted by well and date. A level is a head, or else minus a depth."""
-    decisions: pd.DataFrame
-    """Every row that did not become a reading, and why."""
 
 
 def read_wells(
@@ -36,83 +42,127 @@ def read_wells(
     *,
     measure: str,
     unit: str,
+    measure_confirmed: bool = False,
     elevation_unit: str | None = None,
     columns: Mapping[str, str | Sequence[str]] | None = None,
+    id_columns: Sequence[str] = (),
     where: Mapping[str, str | Sequence[str]] | None = None,
+    average_repeats: bool = False,
     crs: str | None = None,
     region: Bounds | None = None,
     **settings: Any,
 ) -> Wells:
     """Read files of `levels`, placed by files of `sites` or by their own coordinates.
 
-    `measure` is `depth` or `head`, and `unit` is `m`, `cm` or `ft`. `columns` gives the files' headings
-    where they are unusual, `region` lets swapped coordinates be noticed, and `settings` make a `Layout`.
+    `region` lets swapped coordinates be noticed. The other keywords are those of the config's `wells`.
     """
-    layout, columns, where = Layout(**settings), as_lists(columns), as_lists(where)
-    names = well_headings(measure, columns) | {column: [column] for column in where}
+    layout, columns, where = Layout("wells", **settings), as_lists(columns), as_lists(where)
+    headings = well_headings(measure, columns, [*where, *id_columns])
     elevation_unit = elevation_unit or ("m" if unit == "m" else None)
-    listings = list(site_sheets(sites, names, layout))
-    positions = [sheet_sites(sheet, own_crs or crs, elevation_unit) for sheet, own_crs in listings]
+    listings = list(site_sheets(sites, headings, layout, id_columns))
+    positions = [
+        sheet_sites(sheet, own_crs or crs, elevation_unit).join(further_values(sheet))
+        for sheet, own_crs in listings
+    ]
     known = pd.Index(pd.concat(positions)["well_id"].dropna().unique() if sites else [], dtype="str")
-    headers, decisions = [sheet.header for sheet, _ in listings], []
+    headers, decisions, screens = [sheet.header for sheet, _ in listings], [], []
 
     def tables() -> Iterator[pd.DataFrame]:  # one file's text is in memory at a time
         for path in levels:
-            for sheet, cells in _level_sheets(read_sheets(path, names, layout), known):
-                if not sites:
-                    positions.append(sheet_sites(_with_coordinates(sheet), crs, elevation_unit))
+            sheets = [with_joined_id(sheet, id_columns) for sheet in read_sheets(path, headings, layout)]
+            headers.extend(sheet.header for sheet in sheets)
+            own = (
+                []
+                if sites
+                else [sheet for sheet in sheets if sheet.roles.keys() >= {"well_id", "lon", "lat"}]
+            )
+            positions.extend(sheet_sites(sheet, crs, elevation_unit) for sheet in own)
+            ids = (
+                pd.Index(pd.concat(positions[-len(own) :])["well_id"].dropna().unique(), dtype="str")
+                if own
+                else known
+            )
+            for sheet, cells in _level_sheets(sheets, ids):
+                if not sites and not own:
+                    lacking = sheet.lacks("lat" if "lon" in sheet.roles else "lon")
+                    raise InputError(f"{lacking} Or give the wells' coordinates in wells.sites.")
+                if "level" not in columns:
+                    require_one_level(sheet)
                 table, aside = parse_readings(sheet, cells, measure, unit, where)
-                headers.append(sheet.header)
+                if sheet.roles.keys() >= {"well_id", "screen"} and not average_repeats:
+                    screens.append(screens_in(sheet, pd.Index(table["row"])))
                 decisions.extend(aside)
                 yield table
 
     readings = stack(list(tables()))
     require_headings(headers, columns, "wells.columns")
+    require_headings(headers, {name: [name] for name in id_columns}, "wells.id_columns")
+    require_one_screen(screens)
     if readings.empty:
         why = "; ".join(summarise(stack(decisions))) if decisions else "there are no rows under the header"
         raise InputError(
             f"{listed(levels)}: no readings ({why}). Check the export's period and wells.columns."
         )
-    if measure == "depth" and (readings["level_m"] > 0).mean() > 0.5:
-        log.warning(
-            "%s: most depths are negative, and are read as water above the ground. If they are below it, "
-            "set wells.measure to head.",
-            listed(levels),
-        )
 
-    wells, readings, notes = _place(readings, pd.concat(positions, ignore_index=True))
-    readings, mistyped = _drop_future(readings)
-    readings, repeats = merge_repeats(readings)
-    wells = wells[wells["well_id"].isin(readings["well_id"].unique())]
-    decisions += [*notes, mistyped, *repeats, check_positions(wells, region), _single_readings(readings)]
-    result = _assemble(wells, readings, stack(decisions), measure)
-    log.info("%s readings of %s wells", f"{len(readings):,}", f"{len(wells):,}")
+    readings, other_datums = one_datum_per_well(readings)
+    readings, mistyped = _without_mistyped_dates(readings)
+    located = share_sites(
+        pd.concat(positions, ignore_index=True), readings["well_id"].cat.categories, len(id_columns)
+    )
+    wells, readings, notes = _place(readings, located)
+    readings, repeats = merge_repeats(readings, average_repeats)
+    if measure != "head" and not measure_confirmed:
+        _require_below_ground(readings, measure)
+    read = wells[wells["well_id"].isin(readings["well_id"].unique())]
+    decisions += [
+        *other_datums,
+        *notes,
+        *mistyped,
+        *repeats,
+        check_positions(read, region),
+        _single_readings(readings),
+    ]
+    result = _assemble(wells, readings, stack(decisions), measure != "head")
+    log.info("%s readings of %s wells", f"{len(readings):,}", f"{len(read):,}")
     log_decisions(result.decisions)
     return result
 
 
-def _level_sheets(sheets: list[Sheet], known: pd.Index) -> list[tuple[Sheet, Any]]:
+def _require_below_ground(readings: pd.DataFrame, measure: str) -> None:
+    """Some agencies count depths downward and some upward. The wrong one would flip every result."""
+    if (readings["level_m"] > 0).mean() > 0.5:
+        sign, other = ("negative", "height") if measure == "depth" else ("positive", "depth")
+        raise InputError(
+            f"{places(readings[readings['level_m'] > 0].iloc[:6])}: most {measure}s are {sign}, which puts "
+            f"the water above the ground. If it is below, set wells.measure to {other}, or to head for "
+            "levels on a datum. If these wells do overflow, set wells.measure_confirmed to true."
+        )
+
+
+def _without_mistyped_dates(readings: pd.DataFrame) -> tuple[pd.DataFrame, list[pd.DataFrame]]:
+    found = {reason: rows for reason, rows in mistyped_dates(readings).items() if rows.any()}
+    for reason, rows in found.items():
+        log.warning("%s: set aside (%s).", places(readings[rows]), reason)
+    decisions = [decide(readings[rows], reason) for reason, rows in found.items()]
+    return readings[~np.any(list(found.values()), axis=0)] if found else readings, decisions
+
+
+def _level_sheets(sheets: list[Sheet], known: pd.Index) -> list[tuple[Sheet, Cells]]:
     """The sheets of one file that hold levels, each with its cells."""
     found = [(sheet, find_readings(sheet, known)) for sheet in sheets]
     others = [(sheet, cells) for sheet, cells in found if isinstance(cells, InputError)]
     if len(others) == len(found):
         raise max(others, key=lambda other: len(other[0].roles))[1]
     for sheet, reason in others:
-        if "lon" not in sheet.roles:
+        if "lon" not in sheet.roles and ("date" in sheet.roles or "well_id" not in sheet.roles):
             log.warning("Skipped: %s", reason)
     return [(sheet, cells) for sheet, cells in found if not isinstance(cells, InputError)]
-
-
-def _with_coordinates(sheet: Sheet) -> Sheet:
-    if lacking := [role for role in ("lon", "lat") if role not in sheet.roles]:
-        raise InputError(f"{sheet.lacks(lacking[0])} Or give the wells' coordinates in wells.sites.")
-    return sheet
 
 
 def _place(
     readings: pd.DataFrame, sites: pd.DataFrame
 ) -> tuple[pd.DataFrame, pd.DataFrame, list[pd.DataFrame]]:
-    """The sites that have readings, the readings that have a site, and decisions on the rest."""
+    """The sites that have coordinates, the readings that have a site, and decisions on the rest."""
     located = sites[["well_id", "lon", "lat"]].notna().all(axis=1)
     ids = pd.Index(sites.loc[located, "well_id"].unique()).sort_values()
     named = readings["well_id"].cat
@@ -136,7 +186,7 @@ def _place(
     read = sites["well_id"].isin(readings["well_id"].unique())
     unused = sites[~read].drop_duplicates("well_id")
     return (
-        one_row_per_well(sites[read & located]),
+        pd.concat([one_row_per_well(sites[read & located]), usable_sites(sites[~read & located])]),
         readings,
         [
             decide(lost, "no site"),
@@ -144,19 +194,6 @@ def _place(
             decide(unused[~located[unused.index]], "no coordinates", readings=0),
         ],
     )
-
-
-def _drop_future(readings: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """A mistyped year would become the last week of data. It is in the future, a year clear of the rest."""
-    today = np.datetime64("today", "s")
-    future = readings["date"].to_numpy() > today
-    days = np.unique(readings["date"].to_numpy()[future])
-    start = readings["date"][~future].max() if not future.all() else days[0]
-    apart = days[np.diff(days, prepend=np.datetime64(start, "s")) > np.timedelta64(366, "D")]
-    if not len(apart):
-        return readings, decide(readings[:0], "")
-    mistyped = readings["date"] >= apart[0]
-    return readings[~mistyped], decide(readings[mistyped], "date in the future")
 
 
 def _single_readings(readings: pd.DataFrame) -> pd.DataFrame:
@@ -170,14 +207,26 @@ def _single_readings(readings: pd.DataFrame) -> pd.DataFrame:
     return decide(single, "single reading", "noted", detail="too few to show a change in level")
 
 
-def _assemble(sites: pd.DataFrame, readings: pd.DataFrame, decisions: pd.DataFrame, measure: str) -> Wells:
+def _assemble(
+    sites: pd.DataFrame, readings: pd.DataFrame, decisions: pd.DataFrame, from_ground: bool
+) -> Wells:
     """Turn depths into heads wherever the elevation is known."""
-    if measure == "depth":
+    if from_ground:
         ground_m = sites.set_index("well_id")["elevation_m"]
         for table in (readings, decisions):
             ids = table["well_id"].cat
             table["level_m"] += np.r_[ground_m.reindex(ids.categories).fillna(0), 0][ids.codes]
-    sites = sites.assign(measure=np.where(sites["elevation_m"].isna(), measure, "head"))
-    sites = sites[["well_id", "lon", "lat", "elevation_m", "aquifer", "measure", "file", "row"]]
-    tables = sites, readings[["well_id", "date", "level_m"]], decisions
+    sites = sites.assign(measure=np.where(sites["elevation_m"].isna() & from_ground, "depth", "head"))
+    values = sites.set_index("well_id").filter(regex=f"^{VALUE_PREFIX}")
+    values = values.rename(columns=lambda name: name.removeprefix(VALUE_PREFIX)).drop(
+        columns="well_id", errors="ignore"
+    )
+    read = sites["well_id"].isin(readings["well_id"].unique())
+    tables = (
+        sites.loc[read, SITE_COLUMNS],
+        readings[["well_id", "date", "level_m"]],
+        decisions,
+        sites.loc[~read, SITE_COLUMNS],
+        values.reset_index(),
+    )
     return Wells(*(table.reset_index(drop=True) for table in tables))

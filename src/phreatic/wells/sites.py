@@ -2,6 +2,8 @@
 
 import logging
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,9 +11,11 @@ import pandas as pd
 
 from phreatic.errors import InputError
 from phreatic.tables.cells import parse_coordinates, parse_ids, parse_numbers, refuse_if_common
-from phreatic.tables.layout import Layout, Names, Sheet, listed
+from phreatic.tables.headings import Headings
+from phreatic.tables.layout import Layout, Sheet, listed
 from phreatic.tables.sheets import read_sheets, sheet_from_rows, sheets_with
 from phreatic.wells.decisions import decide, stack
+from phreatic.wells.ids import with_joined_id
 from phreatic.wells.units import METRES, stated_unit
 
 log = logging.getLogger(__name__)
@@ -21,18 +25,22 @@ Bounds = tuple[float, float, float, float]
 
 _GIS = (".geojson", ".json", ".gpkg", ".shp", ".zip", ".kml", ".gml", ".fgb")
 _SAME_PLACE_DEGREES = 0.001  # about 100 m, which rounding and a new survey stay within
+_MOST_SURVEYS = 10
+_MOST_COLUMNS = 100
+VALUE_PREFIX = "value: "
 
 
 def site_sheets(
-    paths: Sequence[str | Path], names: Names, layout: Layout
+    paths: Sequence[str | Path], headings: Headings, layout: Layout, id_columns: Sequence[str] = ()
 ) -> Iterator[tuple[Sheet, str | None]]:
     """Each table of sites, with the coordinate system that its file states."""
     for path in map(Path, paths):
         if path.suffix.lower() in _GIS:
-            sheets, crs = _read_points(path, names, layout)
+            sheets, crs = _read_points(path, headings, layout)
         else:
-            sheets, crs = read_sheets(path, names, layout), None
-        yield from ((sheet, crs) for sheet in sheets_with(sheets, ["well_id", "lon", "lat"]))
+            sheets, crs = read_sheets(path, headings, layout), None
+        sheets = [with_joined_id(sheet, id_columns) for sheet in sheets]
+        yield from ((sheet, crs) for sheet in sheets_with(sheets, [headings.identifier or "", "lon", "lat"]))
 
 
 def sheet_sites(sheet: Sheet, crs: str | None, elevation_unit: str | None) -> pd.DataFrame:
@@ -55,6 +63,18 @@ def sheet_sites(sheet: Sheet, crs: str | None, elevation_unit: str | None) -> pd
     return sites.assign(file=sheet.place, row=cells.index)
 
 
+def further_values(sheet: Sheet) -> pd.DataFrame:
+    """The numbers in each column that has no role, by the row that first names a site."""
+    cells = sheet.cells[~sheet["well_id"].duplicated()].iloc[:, :_MOST_COLUMNS]
+    values: dict[str, np.ndarray] = {}
+    for at in cells.columns.difference(list(sheet.roles.values())):
+        if sheet.header[at] and cells[at].iloc[:1000].astype("str").str.match(r"\s*[-−+]?[.,]?\d").any():
+            with suppress(InputError):  # an unclear decimal mark matters only where the column is asked for
+                numbers, unreadable = parse_numbers(cells[at], sheet)
+                values |= {} if unreadable.any() else {sheet.header[at]: numbers}
+    return pd.DataFrame(values, cells.index).add_prefix(VALUE_PREFIX)
+
+
 def one_row_per_well(sites: pd.DataFrame) -> pd.DataFrame:
     wells = sites.assign(aquifer=sites["aquifer"].str.casefold()).groupby("well_id")
     spread = (wells[["lon", "lat"]].max() - wells[["lon", "lat"]].min()).max(axis=1)
@@ -66,9 +86,26 @@ def one_row_per_well(sites: pd.DataFrame) -> pd.DataFrame:
             rows = sites[sites["well_id"] == clash.idxmax()]
             raise InputError(
                 f"{places(rows)}: well {clash.idxmax()} is {where} "
-                f"(all such ids: {listed(clash.index[clash])}). Correct the rows, or give each its own id."
+                f"(all such ids: {listed(clash.index[clash])}). Correct the rows. If they are "
+                "different wells, name the columns that tell them apart in wells.id_columns, "
+                "as in [name, lat, lon]."
             )
-    return sites.groupby("well_id", as_index=False).first()
+    if (varying := wells["elevation_m"].nunique() > _MOST_SURVEYS).any():
+        well = varying.idxmax()
+        raise InputError(
+            f"{places(sites[sites['well_id'] == well])}: the elevation of well {well} "
+            "changes from row to row, as a water level would. Name the ground's column in wells.columns, or "
+            "rename this one."
+        )
+    merged = sites.groupby("well_id").first().assign(elevation_m=wells["elevation_m"].median())
+    return merged.reset_index()
+
+
+def usable_sites(sites: pd.DataFrame) -> pd.DataFrame:
+    """One row for each site that lies at one place on Earth. A site without readings never stops a run."""
+    spread = sites.groupby("well_id")[["lon", "lat"]].transform("std").fillna(0).max(axis=1)
+    on_earth = (sites["lat"].abs() <= 90) & (sites["lon"].abs() <= 360)
+    return sites[on_earth & (spread <= _SAME_PLACE_DEGREES)].groupby("well_id", as_index=False).first()
 
 
 def check_positions(sites: pd.DataFrame, region: Bounds | None) -> pd.DataFrame:
@@ -133,7 +170,7 @@ def _within(
 
 def _elevations_m(cells: pd.Series, sheet: Sheet, unit: str | None) -> np.ndarray:
     unit = stated_unit(sheet.header[sheet.roles["elevation"]]) or unit
-    if unit is None:
+    if unit is None or unit not in METRES:
         log.warning(
             "%s: the elevations are not used, as they may be in metres or in the levels' unit. "
             "Set wells.elevation_unit.",
@@ -150,12 +187,13 @@ def _to_degrees(x: np.ndarray, y: np.ndarray, crs: str | None, sheet: Sheet) -> 
         return x, y, y, x
     import pyproj  # slow to load, and most tables are in degrees
 
+    section = sheet.layout.section
     try:
         system = pyproj.CRS(crs)
         transform = pyproj.Transformer.from_crs(system, 4326, always_xy=True).transform
     except pyproj.exceptions.ProjError:
         raise InputError(
-            f"wells.crs: {crs} is not a known coordinate system. Give a code such as EPSG:25832."
+            f"{section}.crs: {crs} is not a known coordinate system. Give a code such as EPSG:25832."
         ) from None
     lon, lat = transform(x, y)
     if system.is_projected and np.isfinite(x + y).any():
@@ -165,12 +203,12 @@ def _to_degrees(x: np.ndarray, y: np.ndarray, crs: str | None, sheet: Sheet) -> 
         if misplaced or np.nanmax(np.abs([x, y])) <= 360:
             raise InputError(
                 f"{sheet.place}, rows {listed(sheet.cells.index)}: the coordinates do not fit {system.name}. "
-                "Check wells.crs, and that lon (the easting) and lat (the northing) are not swapped."
+                f"Check {section}.crs, and that lon (the easting) and lat (the northing) are not swapped."
             )
     return lon, lat, *transform(y, x)
 
 
-def _read_points(path: Path, names: Names, layout: Layout) -> tuple[list[Sheet], str | None]:
+def _read_points(path: Path, headings: Headings, layout: Layout) -> tuple[list[Sheet], str | None]:
     import geopandas  # slow to load
 
     try:
@@ -183,9 +221,11 @@ def _read_points(path: Path, names: Names, layout: Layout) -> tuple[list[Sheet],
         [centre.x if centre else "", centre.y if centre else "", *cells]
         for centre, cells in zip(centres, table.where(table.notna(), "").to_numpy(), strict=True)
     ]
-    names = {**names, "lon": ["geometry x"], "lat": ["geometry y"]}
+    headings = replace(
+        headings, spellings={**headings.spellings, "lon": ["geometry x"], "lat": ["geometry y"]}
+    )
     sheet = sheet_from_rows(
-        [["geometry x", "geometry y", *table], *rows], str(path), path.stem, names, layout
+        [["geometry x", "geometry y", *table], *rows], str(path), path.stem, headings, layout
     )
     sheet.cells.index -= 1  # features count from 1
     return [sheet], points.crs and points.crs.to_wkt()

@@ -1,17 +1,22 @@
 """Checks of the wells and the weather."""
 
 import logging
-from typing import Any
 
 from phreatic.command.checks.spans import span
-from phreatic.weather.tables import read_weather
+from phreatic.config.inputs import weather_files
+from phreatic.config.study import Study
+from phreatic.weather.read import read_weather
+from phreatic.weather.record import Weather
+from phreatic.wells.observations import Wells
 from phreatic.wells.read import read_wells
+from phreatic.wells.sites import Bounds
 
 log = logging.getLogger(__name__)
 
 
-def check_wells(study: Any, bounds: Any) -> Any:
-    wells = read_wells(study.wells.levels, study.wells.sites or [], region=bounds, **study.wells.layout)
+def check_wells(study: Study, bounds: Bounds | None) -> Wells:
+    assert study.wells
+    wells = read_wells(study.wells.levels or [], study.wells.sites or [], region=bounds, **study.wells.layout)
     level_m = wells.readings["level_m"]
     log.info(
         "%s; levels from %.2f to %.2f m (heads, or minus depths)",
@@ -22,10 +27,6 @@ def check_wells(study: Any, bounds: Any) -> Any:
     return wells
 
 
-def check_weather(study: Any, wells: Any) -> Any:
-    if not study.weather.is_table:
-        log.info("Not checked: rasters are sampled during the run.")
-        return None
-    weather = read_weather(study.weather.path, wells.sites["well_id"], **study.weather.layout)
-    log.info("%s", span(weather["date"], "%Y-%m-%d"))
-    return weather
+def check_weather(study: Study, wells: Wells) -> Weather:
+    assert study.weather
+    return read_weather(weather_files(study), wells.sites, **study.weather.layout)
