@@ -10,7 +10,6 @@ dependencies:
   - h5netcdf >=1.7
   - h5py
   - jinja2
-  - joblib >=1.4
   - lightgbm >=4
   - matplotlib-base >=3.9
   - numba
@@ -36,11 +35,12 @@ dependencies:
   - tqdm
   - xarray
   - pip
-  # Snakemake, which conda-forge does not have, PyKrige, and the data services' clients.
+  # Snakemake, which conda-forge does not have, a few small packages, and the data services' clients.
   - pip:
       - cdsapi>=0.7.7
       - dataretrieval>=1.5
       - earthaccess>=0.17
+      - loky>=3.5
       - multiurl>=0.3.10
       - pykrige>=1.7.3
       - snakemake[reports]>=9.27

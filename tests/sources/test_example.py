@@ -28,6 +28,8 @@ def test_example_plans_every_download_once_its_files_are_there(tmp_path, run_wor
     plan = run_workflow(tmp_path, "--dry-run").stdout
     for output in ("jpl.json", "noah.json", "era5_land.json", "usgs/levels.csv", "weather.nc"):
         assert output in plan
+    assert "refresh=0" in plan
+    assert "refresh=1" in run_workflow(tmp_path, "--dry-run", "--forcerun", "download_usgs").stdout
 
 
 def test_provenance_covers_local_files_and_a_shapefiles_companions(tmp_path):

@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -144,8 +146,23 @@ def test_granules_are_ordered_by_their_own_dates_and_strays_ignored(tmp_path):
         write_gldas(tmp_path / "2005" / f"{99 - number}.nc4", [month], LAT, LON, 4.0 * number)
     for stray in ("README.pdf", "partial_1.nc4", "._99.nc4"):
         (tmp_path / stray).write_text("not data")
-    land = read_land(files_in(tmp_path), GRID, processes=2)
+    land = read_land(files_in(tmp_path), GRID)
     np.testing.assert_allclose(land.soil[:, 0, 0], 4 * np.arange(14))
+
+
+def test_workers_do_not_run_the_calling_script_again_where_processes_are_spawned(tmp_path):
+    """As on macOS and from Python 3.14. A rule's script has no `if __name__ == "__main__"`."""
+    paths = [
+        write_gldas(tmp_path / f"{n}.nc4", [month], LAT, LON, 4.0)
+        for n, month in enumerate(months("2005-01", "2006-02"))
+    ]
+    (tmp_path / "rule.py").write_text(
+        "import multiprocessing, sys\n"
+        "from phreatic.sources.gldas import Box, read_gldas\n"
+        "multiprocessing.set_start_method('spawn', force=True)\n"
+        "print(read_gldas(sys.argv[1:], Box(9, 9, 12, 12), ['soil'], processes=2).sizes['time'])\n"
+    )
+    assert subprocess.check_output([sys.executable, tmp_path / "rule.py", *paths], timeout=120) == b"14\n"
 
 
 def test_real_granules(shared):

@@ -60,10 +60,11 @@ def read_gldas(paths: Sequence[str], box: Box, fields: Sequence[str], processes:
     read = partial(_read_file, box=box, wanted=fields)
     if processes > 1 and len(paths) > FILES_WORTH_A_POOL:
         # A granule is compressed whole, so even a small window costs its full time to inflate. Unlike
-        # Python's own, joblib's workers never run the calling script again, whatever the system.
-        from joblib import Parallel, delayed
+        # Python's own, loky's workers never run the calling script again, whatever the system.
+        from loky import ProcessPoolExecutor
 
-        parts = Parallel(processes, batch_size=4)(delayed(read)(path) for path in paths)
+        with ProcessPoolExecutor(processes) as pool:
+            parts = list(pool.map(read, paths, chunksize=4))
     else:
         parts = [read(path) for path in paths]
     return label_months(join_in_time(parts, paths))

@@ -58,7 +58,11 @@ class InputVariable:
 
     def coordinates(self) -> np.ndarray:
         """An axis's values. None counts as missing: Tellus's last longitude exceeds its own valid_max."""
-        return self._unpacked(np.atleast_1d(self._read(...)).astype(float))
+        return self._unpacked(self._whole.astype(float))
+
+    @cached_property
+    def _whole(self) -> np.ndarray:
+        return np.atleast_1d(self._read(...))
 
     def values(self, index: tuple[slice, ...]) -> np.ndarray:
         """A window as float32, unpacked, and NaN wherever the CF conventions call a value missing."""

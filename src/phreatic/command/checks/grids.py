@@ -33,10 +33,10 @@ def check_region(study: Any) -> tuple[Any, Any]:
     return region_grid(shapes, study.region.resolution), tuple(shapes.total_bounds)
 
 
-def check_grace(sources: list[list[str]], grid: Any, settings: Grace | None = None) -> list[Any]:
+def check_grace(sources: list[list[str]], grid: Any, settings: Grace) -> list[Any]:
     from phreatic.sources.grace import read_grace
 
-    units = map(settings.unit_of, settings.files) if settings else [None] * len(sources)
+    units = map(settings.unit_of, settings.files)
     return [
         _told(read_grace(data_files(files), grid, unit)) for files, unit in zip(sources, units, strict=True)
     ]
