@@ -7,7 +7,6 @@ from product_files import by_month, cells, days_since, write_gldas, write_raster
 
 import phreatic
 from phreatic.errors import InputError
-from phreatic.weather.read import read_weather
 
 SITES = pd.DataFrame({"well_id": ["007", "b"], "lon": [116.55, 117.25], "lat": [36.35, 36.85]})
 LAT, LON = cells(36, 37, 0.1)[::-1], cells(116, 118, 0.1)
@@ -76,7 +75,9 @@ def test_peng_is_in_tenths_and_dated_by_its_name(tmp_path):
 def test_wells_in_a_blank_cell_or_outside_take_their_neighbours_weather(tmp_path, caplog):
     tenths = np.where(LON > 117.2, -32768, PATTERN).astype(np.int16)
     sites = pd.concat([SITES, pd.DataFrame({"well_id": ["far"], "lon": [115.9], "lat": [36.5]})])
-    weather = read_weather([write_peng(tmp_path / "pre_2018.nc", "pre", tenths)], sites, source="peng")
+    weather = phreatic.read_weather(
+        [write_peng(tmp_path / "pre_2018.nc", "pre", tenths)], sites, source="peng"
+    )
     np.testing.assert_allclose(monthly(weather), np.r_[AT_WELLS, AT_WELLS[:12]], 1e-6)
     assert "1 wells (far) have no precipitation_mm" in caplog.text
 
@@ -200,7 +201,7 @@ def test_era5_hours_make_days_whether_or_not_they_add_up(netcdf, accumulated):
 
 def test_land_model_weather_comes_four_months_late(tmp_path):
     rates = {"Rainf_f_tavg": 2 / 86400, "Tair_f_inst": 293.15, "PotEvap_tavg": 2.45e6 / 86400}
-    weather = read_weather(
+    weather = phreatic.read_weather(
         [write_gldas(tmp_path / "noah.nc", ["2019-06"], LAT, LON, **rates)], SITES, source="land"
     )
     assert weather.to_frame().mean().tolist() == pytest.approx([2, 20, 1], abs=1e-3)

@@ -98,6 +98,19 @@ def test_each_column_has_its_own_step(read, stamp):
     )
 
 
+def test_a_months_pumping_copied_onto_its_days_is_known_at_its_end(read):
+    table = pd.DataFrame({"pumping": 100.0 * DAYS.month}, DAYS)
+    for steps, known in (({}, "2020-02-29"), ({"pumping": "day"}, "2020-03-30")):
+        seen = read(table, predictors="pumping", steps=steps).known_on("2020-03-30").to_frame()
+        assert seen.last_valid_index() == pd.Timestamp(known)
+
+
+def test_codes_in_a_predictor_are_set_aside_and_round_figures_stay(read):
+    table = "date,stage,pumping|2020-01-01,412.5,999|2020-01-02,-99.9,800|2020-01-03,9999,0|2020-01-04,412,0"
+    found = read(table, predictors=["stage", "pumping"]).to_frame().fillna(-1)
+    assert found.to_dict("list") == {"stage": [412.5, -1, -1, 412], "pumping": [999, 800, 0, 0]}
+
+
 def test_pumping_by_the_year(read):
     weather = read("Year,Pumping|2018,5|2019,7", predictors="pumping")
     assert weather.to_frame()["pumping"].tolist() == [5] * 365 + [7] * 365

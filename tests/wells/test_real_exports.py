@@ -53,7 +53,7 @@ def test_india(read):
         read("ind*/Haryana*", **settings)
 
 
-def test_usgs(shared, tmp_path, caplog):
+def test_usgs(shared, tmp_path):
     (sites := tmp_path / "sites.csv").write_text(
         "site_no,dec_long_va,dec_lat_va\n434400121275801,-121.47,43.73"
     )
@@ -62,7 +62,6 @@ def test_usgs(shared, tmp_path, caplog):
     )
     assert first(wells) == ("434400121275801", "2016-10-26", -8.635)
     assert wells.decisions["reason"].tolist() == ["single reading"]
-    assert "single reading" in caplog.text
 
 
 @pytest.mark.parametrize(

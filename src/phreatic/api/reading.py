@@ -39,10 +39,12 @@ def read_weather(path: Paths, wells: Wells | pd.DataFrame | None = None, **setti
     files = {"path": files_named("path", path)}
     if settings.get("stations"):
         files["stations"] = files_named("stations", settings["stations"])
+    # A study finds ERA5-Land's and the land model's files by itself. Here they are given.
+    product = {"source": settings.pop("source")} if settings.get("source") in ("era5_land", "land") else {}
     chosen = checked(weather_config.Weather, settings | files)
     sites = wells.sites if isinstance(wells, Wells) else wells
     if sites is not None and not (
         isinstance(sites, pd.DataFrame) and {"well_id", "lon", "lat"} <= set(sites)
     ):
         raise InputError("wells must come from phreatic.read_wells, or be a table of well_id, lon and lat.")
-    return weather_files.read_weather(chosen.files, sites, **chosen.layout)
+    return weather_files.read_weather(chosen.files, sites, **chosen.layout | product)

@@ -17,7 +17,7 @@ wells:
   sites: data/wells.csv           # well_id, lon, lat; optional elevation and aquifer
   levels: data/levels.csv         # well_id, date, level; or a column per date or per well
   measure:                        # write depth (below ground) or head (above a datum)
-  unit:                           # write m, cm or ft
+  unit:                           # write m, cm, mm, ft or in
   # columns: {well_id: Station}   # our name, then your file's
   # crs: EPSG:25832               # if the coordinates are not degrees
   # aquifer: shallow              # which one to map, if the sites name several

@@ -1,6 +1,7 @@
 """Cells of text as ids, numbers and angles. Each distinct spelling is worked out once."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -63,8 +64,17 @@ def _loosely(ids: pd.Index) -> pd.Index:
 
 def parse_numbers(cells: pd.Series, sheet: Sheet, unit: str = "") -> tuple[np.ndarray, np.ndarray]:
     """The values, NaN where missing, and which cells hold digits that make no number."""
+    values, unreadable = _parse_numbers(cells, sheet, unit)
+    missing = np.isin(values, [*NO_VALUE, *sheet.layout.missing]) | (np.abs(values) > 1e15)
+    return np.where(missing, np.nan, values), unreadable
+
+
+def _parse_numbers(cells: pd.Series, sheet: Sheet, unit: str) -> tuple[np.ndarray, np.ndarray]:
     plain = np.zeros(len(cells), bool)
     if sheet.layout.decimal != "," and not isinstance(cells.dtype, pd.CategoricalDtype):
+        with suppress(pa.ArrowInvalid):  # the first rows go first, as Arrow takes long to fail
+            _floats(cells.iloc[:100])
+            return _floats(cells), plain
         # Plain numbers go straight to Arrow, unless the others suggest that a point may mark thousands.
         plain = cells.str.fullmatch(r"-?[0-9]+(\.[0-9]+)?").to_numpy()
         plain = plain & (not cells[~plain].str.contains(r"\d(?:,|\.\d{3}\.)\d").any())
@@ -76,8 +86,7 @@ def parse_numbers(cells: pd.Series, sheet: Sheet, unit: str = "") -> tuple[np.nd
         spelled = _spelled_numbers(text, sheet, lambda which: rest.index[which[codes]])
         values[~plain] = spelled[codes]
         unreadable[~plain] = (np.isnan(spelled) & text.str.contains(r"^[^#]*\d").to_numpy())[codes]
-    missing = np.isin(values, [*NO_VALUE, *sheet.layout.missing]) | (np.abs(values) > 1e15)
-    return np.where(missing, np.nan, values), unreadable
+    return values, unreadable
 
 
 def parse_coordinates(cells: pd.Series, sheet: Sheet) -> tuple[np.ndarray, np.ndarray]:

@@ -34,8 +34,8 @@ def read_delimited(path: Path, headings: Headings, layout: Layout) -> list[Sheet
     tops = _header_rows(first_rows, fits[separator][1], headings)
     sheets = []
     for top, end in pairwise(tops):
-        cells = pd.DataFrame(first_rows[top + 1 : end], dtype="str").replace("", None)
-        cells = cells.reindex(columns=range(len(first_rows[top]))).astype("str")
+        body = [dict(enumerate(row)) for row in first_rows[top + 1 : end]]
+        cells = pd.DataFrame(body, columns=range(len(first_rows[top]))).astype("str").replace("", None)
         sheets.append(make_sheet(str(path), path.stem, first_rows[: top + 1], cells, headings, layout))
 
     reader = rows(separator)

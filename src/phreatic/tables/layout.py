@@ -52,11 +52,8 @@ class Sheet:
         """Where a column's unit may stand, besides its heading: just below that, or in a column of units."""
         heading = re.split(r"[(\[]", self.header[column])[0]
         names = (f"{heading} unit", f"{heading} units", *_UNIT_HEADINGS)
-        beside = next((at for at in map(self.position, names) if at is not None), None)
-        below = self.cells[column].iloc[:1].astype("str")
-        return [below[~below.str.match(r"\s*[-+]?\d*[.,]?\d*\s*$")]] + (
-            [] if beside is None else [self.cells[beside]]
-        )
+        beside = [at for at in map(positions(self.header).get, map(plain, names)) if at is not None]
+        return [self.cells[column].iloc[:1].astype("str"), *(self.cells[at] for at in beside[:1])]
 
     def lacks(self, role: str) -> InputError:
         return InputError(

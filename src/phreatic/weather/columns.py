@@ -3,7 +3,6 @@
 import re
 
 import numpy as np
-import pandas as pd
 
 from phreatic.errors import InputError
 from phreatic.tables.cells import distinct, parse_numbers, refuse_if_common
@@ -63,7 +62,8 @@ def column_values(sheet: Sheet, column: int, variable: str, unit: Unit) -> np.nd
         codes, text = distinct(cells.iloc[worded])
         trace = worded[text.str.fullmatch(_TRACE).to_numpy()[codes]]
         values[trace], unreadable[trace] = TRACE_MM, False
-    unreadable[:1] &= pd.isna(sheet.unit_cells(column)[0]).all()
+    if unreadable[:1].any() and parse_unit(variable, cells.iloc[0]):  # a row of units under the header
+        unreadable[0] = False
     refuse_if_common(
         unreadable, cells, sheet, f"values of {variable} cannot be read", "Write them as numbers."
     )

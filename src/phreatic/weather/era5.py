@@ -42,6 +42,10 @@ def era5_totals(
 
     at_midnight = stamps == days
     if (gaps < _DAY).any():
+        if starts_months and days[0] != days[-1]:
+            raise InputError(
+                f"{path} holds monthly means for several hours of the day. Download 00:00 alone."
+            )
         if not _accumulates(values_m, stamps):
             # Each is the total of the hour before its stamp, even where only some hours were fetched.
             return stamps - _HOUR, values_m, Unit(24_000, is_rate=True)

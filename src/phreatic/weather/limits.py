@@ -39,13 +39,15 @@ def is_impossible(name: str, value: np.ndarray, days: np.ndarray) -> np.ndarray:
 
 def is_code(name: str, raw: np.ndarray, scale: float) -> np.ndarray:
     """Numbers such as 999.9 and 8888, where they stand far above all others: they mean "no value"."""
-    coded = np.isin(raw, _CODES)
+    coded = np.isin(np.abs(raw), _CODES)
     if not coded.any():
         return coded
-    largest = np.abs(raw[~coded & np.isfinite(raw)]).max(initial=0)
+    others = raw[~coded & np.isfinite(raw)]
+    largest = np.abs(others).max(initial=0)
     beyond_any_storm = name == RAIN and (raw * scale > 888) & ((raw > largest) | (raw % 1 > 0))
-    # Pumping is often capped at a round figure, so a predictor needs more than that.
-    return coded & ((raw > (2 if name in TOTALS else 5) * max(largest, 10)) | beyond_any_storm)
+    # Pumping varies more than weather does, so a predictor's code must stand out further.
+    stands_out = np.abs(raw) > (2 if name in TOTALS else 5) * max(largest, 10)
+    return coded & (stands_out | beyond_any_storm | (raw < 0) & (others.min(initial=0) >= 0))
 
 
 def set_the_unit(name: str) -> str:

@@ -55,6 +55,8 @@ class Places:
         table = replace(sheet, cells=cells, roles={"well_id": 0, "lon": 1, "lat": 2})
         found = sheet_sites(table, crs or self._crs, None).dropna(subset=["well_id", "lon", "lat"])
         if (found["lat"].abs() > 90).any() or (found["lon"].abs() > 360).any():
+            if found["well_id"].nunique() == 1:  # a lone station needs no position
+                return
             raise InputError(
                 f"{sheet.place}: the stations' coordinates are not longitudes and latitudes. Name their "
                 "system in weather.crs, or the right columns in weather.columns."
@@ -75,7 +77,12 @@ class Places:
         if has_coordinates and role != "well_id":
             self._locate(sheet, ids)
         if role == "well_id" or self._are_wells(names):
-            return self._as_wells(names), codes
+            wells = self._as_wells(names)
+            if unknown := [name for name, well in zip(names, wells, strict=True) if not well]:
+                log.warning(
+                    "%s: %s are no wells with readings, and are set aside.", sheet.place, listed(unknown)
+                )
+            return wells, codes
         if any(stations := self._as_stations(names)):
             if unplaced := [name for name, station in zip(names, stations, strict=True) if not station]:
                 log.warning(

@@ -103,14 +103,14 @@ def _from_netcdf(path: str, points: np.ndarray, settings: WeatherSettings, sourc
         for name, variable in _fields(raster, settings).items():
             samples, field = sample_netcdf(raster, name, points), raster.variables[name]
             label = attribute(field, "units")
-            # Several monthly stamps show their step. A single one is a month's if it starts the month.
-            is_monthly = source == "era5_land" or not counts and stamps.dtype == "M8[M]" or "month" in label
-            is_monthly |= len(stamps) == 1 and "month" in f"{counts and counts[1]} {path}".lower()
-            step = "month" if is_monthly else ""
+            in_months = counts[1] == "month" if counts else stamps.dtype == "M8[M]"
+            step = "month" if in_months or "month" in label or source == "era5_land" else ""
             if name in ERA5_SIGNS and label == "m":
                 days, values, unit = era5_totals(path, name, field, stamps, samples.values, settings, source)
                 origin = settings.origin(path, variable, unit, step or "month" * (days.dtype == "M8[M]"))
-                yield _converted(variable, origin, days, samples._replace(values=values), unit, True)
+                # What looks like a day's rain may be one hour's, which the yearly total will show.
+                is_certain = unit.is_rate or variable != RAIN
+                yield _converted(variable, origin, days, samples._replace(values=values), unit, is_certain)
                 continue
             looks_like_peng = name in ("pre", "tmp", "etp") and field.dtype.kind == "i" and not counts
             in_tenths = (source == "peng" or looks_like_peng) and float(

@@ -18,7 +18,7 @@ from phreatic.tables.layout import listed
 from phreatic.weather.daily import DailyValues
 from phreatic.weather.rows import Given, Station
 from phreatic.weather.series import SeriesReader
-from phreatic.weather.stations import Network, serve_wells
+from phreatic.weather.stations import ALL_WELLS, Network, serve_wells
 from phreatic.weather.summary import describe
 from phreatic.weather.variables import EVAPORATION, RAIN, TEMPERATURE, TOTALS, WEATHER
 
@@ -219,5 +219,7 @@ class Weather(Stored):
     def __repr__(self) -> str:
         stations, wells = len(self.stations), len(self.well_station)
         served = f" for {wells:,} well{'s' * (wells != 1)}" if wells else ""
+        if (self.stations["name"] != ALL_WELLS).any():
+            served += f": {listed(self.stations['name'], 4)}"
         lines = [f"  {describe(name, daily, self.days)}" for name, daily in self.variables.items()]
         return "\n".join([f"Weather at {stations:,} station{'s' * (stations != 1)}{served}", *lines])

@@ -10,7 +10,7 @@ from phreatic.tables.layout import listed
 from phreatic.weather.daily import Spans
 from phreatic.weather.limits import is_impossible, report_impossible, require_believable
 from phreatic.weather.rows import Given, Rows
-from phreatic.weather.steps import Cover, cover, period_bounds, usual_steps
+from phreatic.weather.steps import Cover, cover, period_bounds, repeats_monthly, usual_steps
 from phreatic.weather.variables import RAIN, TOTALS
 
 log = logging.getLogger(__name__)
@@ -86,6 +86,8 @@ class SeriesReader:
 
         value = self._per_day(rows, firsts, counts, covered)
         published = covered.last
+        if not self._stated_steps[origin].any() and repeats_monthly(covered.last, value):
+            published = period_bounds(published, "M")[1]
         if (yearly := self._published_yearly[origin]).any():
             published = np.where(yearly, period_bounds(published, "Y")[1], published)
         spans = Spans(covered.first, covered.last, value, published + self._lag_days[origin])

@@ -15,6 +15,7 @@ from phreatic.weather.variables import TOTALS, WEATHER
 
 log = logging.getLogger(__name__)
 
+ALL_WELLS = "all wells"
 REACH_KM = 500
 """About the width of a weather system. A station further away says nothing about a single day."""
 _KM_PER_RADIAN = 6371
@@ -64,7 +65,7 @@ def serve_wells(networks: Mapping[str, Network], sites: pd.DataFrame) -> Served:
         kinds = {network.stations[source].serves for source in used if source >= 0}
         serves: Serves = "named" if "named" in kinds else "all" if kinds == {"all"} else "nearest"
         variables[name] = replace(filled[name].take(used, axis=1), serves=serves)
-    stations.insert(0, "name", [" + ".join(parts) or "all wells" for parts in names])
+    stations.insert(0, "name", [" + ".join(parts) or ALL_WELLS for parts in names])
     variables = {name: variables[name] for name in networks}
     return Served(variables, stations, pd.Series(station, ids.rename("well_id"), name="station"))
 

@@ -27,6 +27,8 @@ def usual_steps(days: np.ndarray, file: np.ndarray, listed_days: np.ndarray) -> 
     steps = np.zeros(len(days), int)
     if len(days) < 2:
         return steps + (_step_of(listed_days, listed_days) if len(listed_days) > 1 else 0)
+    if days[-1] - days[0] == len(days) - 1:
+        return steps + 1
     starts = np.flatnonzero(np.diff(file, prepend=-1))
     starts = starts[(np.diff(starts, append=len(days)) > 2) & (starts > 1)]
     for start, stop in zip([0, *starts], [*starts, len(days)], strict=True):
@@ -100,3 +102,11 @@ def cover(days: np.ndarray, steps: np.ndarray, starts: np.ndarray, ends: np.ndar
             is_assumed & ~whole,
         )
     return Cover(first, last, is_assumed)
+
+
+def repeats_monthly(days: np.ndarray, values: np.ndarray) -> bool:
+    """Whether each month's figure is copied onto its days, as pumping often is."""
+    changed = np.flatnonzero(np.abs(np.diff(values)) > 0) + 1
+    if not 3 <= len(changed) <= len(days) / 20:
+        return False
+    return bool((days[changed] == period_bounds(days[changed], "M")[0]).all())

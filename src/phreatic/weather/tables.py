@@ -67,12 +67,10 @@ def read_tables(
     absent = {name: headings.spellings[name] for name in settings.predictors if name not in given}
     require_headings(headers, absent, "weather.predictors")
     if not any(variable.stations for variable in given.values()):
-        wells = (
-            "" if sites is None else f", and names one of the study's wells ({listed(sites['well_id'], 3)})"
-        )
+        wells = "" if sites is None else f" ({listed(sites['well_id'], 3)})"
         raise InputError(
-            f"{listed(paths)}: no row has a date{', passes weather.where' * bool(settings.where)}{wells} "
-            "or a station. Check the export."
+            f"{listed(paths)}: there is no row{' that passes weather.where' * bool(settings.where)}, or none "
+            f"names one of the study's wells{wells}. Check the export."
         )
     for name, variable in given.items():
         join_unplaced(name, variable)

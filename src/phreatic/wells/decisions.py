@@ -29,14 +29,14 @@ def decide(
 ) -> pd.DataFrame:
     """One decision per row of `rows`, whose index it keeps. `readings` is how many each covers."""
     known = {"readings": 1, "job": "all", **rows, "reason": reason, "action": action, **columns}
-    table = pd.DataFrame(index=rows.index)
+    table = {}
     for name, kind in _COLUMNS.items():
         value = known.get(name)
         if kind == "category" and not hasattr(value, "shape"):
             codes = np.full(len(rows), 0 if value else -1, "int8")
             value = pd.Categorical.from_codes(codes, pd.Index([value] if value else [], dtype="str"))
         table[name] = pd.Series(value, rows.index, kind)
-    return table
+    return pd.DataFrame(table, copy=False)
 
 
 def stack(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
@@ -56,6 +56,8 @@ def stack(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
 
 def summarise(decisions: pd.DataFrame) -> list[str]:
     """A line per kind of decision."""
+    if decisions.empty:
+        return []
     counts = decisions.groupby(["action", "reason"]).agg(
         readings=("readings", "sum"), wells=("well_id", "nunique")
     )

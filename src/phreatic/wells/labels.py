@@ -67,7 +67,7 @@ def check_labels(sheet: Sheet, rows: pd.Index, measure: str, unit: str) -> None:
     """What the file says of the levels in `rows` must not contradict the config."""
     labels = [sheet.header[sheet.roles["level"]]] if "level" in sheet.roles else []
     below, *beside = _unit_cells(sheet)
-    labels += list(below[~below.str.contains(r"^\W*\d|(?i:dry)")].dropna())
+    labels += [cell for cell in below.dropna() if not re.search(r"\d|(?i:dry)", cell)]
     labels += [label for cells in beside for label in cells.loc[rows].dropna().unique()]
     for label in labels:
         said = stated_measure(label)

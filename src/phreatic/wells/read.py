@@ -200,10 +200,7 @@ def _single_readings(readings: pd.DataFrame) -> pd.DataFrame:
     codes = readings["well_id"].cat.codes.to_numpy()
     single = readings[(np.bincount(codes) == 1)[codes]]
     if len(single) == len(readings):
-        log.warning(
-            "%s: each well has a single reading, which shows no change in level. Export a longer period.",
-            places(single),
-        )
+        log.info("Each well has a single reading. That maps a water table, and shows no change in level.")
     return decide(single, "single reading", "noted", detail="too few to show a change in level")
 
 

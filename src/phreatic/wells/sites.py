@@ -103,6 +103,8 @@ def one_row_per_well(sites: pd.DataFrame) -> pd.DataFrame:
 
 def usable_sites(sites: pd.DataFrame) -> pd.DataFrame:
     """One row for each site that lies at one place on Earth. A site without readings never stops a run."""
+    if sites.empty:
+        return sites
     spread = sites.groupby("well_id")[["lon", "lat"]].transform("std").fillna(0).max(axis=1)
     on_earth = (sites["lat"].abs() <= 90) & (sites["lon"].abs() <= 360)
     return sites[on_earth & (spread <= _SAME_PLACE_DEGREES)].groupby("well_id", as_index=False).first()
