@@ -1,6 +1,5 @@
 """Gridded results as CF netCDF."""
 
-from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -9,6 +8,7 @@ import numpy as np
 import xarray as xr
 
 from phreatic.errors import InputError
+from phreatic.files.attributes import text_in_utf8
 
 FORMAT_VERSION = 1
 SYNTHETIC_NOTICE = "SYNTHETIC demo data: not a real basin"
@@ -46,16 +46,6 @@ def _compression(variable: xr.Variable) -> dict[str, Any]:
     # Left to itself, h5py makes chunks so small that they are slow to write and to read.
     rows = int(np.clip(_CHUNK_BYTES * len(variable) // variable.nbytes, 1, len(variable)))
     return {"zlib": True, "complevel": 1, "shuffle": True, "chunksizes": (rows, *variable.shape[1:])}
-
-
-def text_in_utf8(attributes: Mapping[Any, Any]) -> dict[Any, Any]:
-    """h5netcdf reads the attributes of most files as ASCII, which would garble a unit such as °C."""
-    return {
-        name: value.encode(errors="surrogateescape").decode(errors="replace")
-        if isinstance(value, str)
-        else value
-        for name, value in attributes.items()
-    }
 
 
 def _plain_text(dataset: xr.Dataset) -> xr.Dataset:

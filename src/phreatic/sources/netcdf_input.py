@@ -10,11 +10,10 @@ from typing import Any
 
 import h5netcdf
 import numpy as np
-import xarray as xr
 from h5netcdf.legacyapi import default_fillvals
 
 from phreatic.errors import InputError
-from phreatic.files.netcdf import text_in_utf8
+from phreatic.files.attributes import text_in_utf8
 
 CLASSIC_SIGNATURES = (b"CDF\x01", b"CDF\x02")
 
@@ -28,12 +27,13 @@ def _attributes(stated: Any) -> dict[str, Any]:
 
 
 class InputVariable:
-    def __init__(self, path: str | Path, stored: h5netcdf.Variable | xr.Variable) -> None:
+    def __init__(self, path: str | Path, stored: Any) -> None:
+        """`stored` is a variable of h5netcdf or of xarray."""
         self._path, self._stored = path, stored
 
     @cached_property
     def dims(self) -> tuple[str, ...]:
-        names = self._stored.dims if isinstance(self._stored, xr.Variable) else self._stored.dimensions
+        names = self._stored.dimensions if isinstance(self._stored, h5netcdf.Variable) else self._stored.dims
         return tuple(map(str, names))
 
     @cached_property
@@ -91,6 +91,12 @@ class InputVariable:
             raise InputError(f"{self._path} is damaged ({error}). Download it again.") from error
 
 
+def _open_classic(path: str | Path) -> Any:
+    import xarray as xr  # slow to import, and a job that only records its inputs does without
+
+    return xr.open_dataset(path, engine="scipy", decode_cf=False, create_default_indexes=False)
+
+
 class NetcdfInput:
     """netCDF-4 is read by h5netcdf, and the classic format, which GSFC uses, by xarray."""
 
@@ -98,11 +104,7 @@ class NetcdfInput:
         try:
             with Path(path).open("rb") as file:
                 is_classic = file.read(4) in CLASSIC_SIGNATURES
-            self._file = (
-                xr.open_dataset(path, engine="scipy", decode_cf=False, create_default_indexes=False)
-                if is_classic
-                else h5netcdf.File(path, phony_dims="access")
-            )
+            self._file = _open_classic(path) if is_classic else h5netcdf.File(path, phony_dims="access")
         except (OSError, ValueError, IndexError) as error:
             raise InputError(
                 f"{path} does not open as netCDF. It may be cut short, or be a login page saved under the "
