@@ -1,4 +1,4 @@
-"""A small synthetic network of wells with planted drivers, and the forecast's steps run on it in memory."""
+"""A small synthetic network of wells with planted drivers, and the library's forecaster fitted to it."""
 
 from datetime import date
 
@@ -6,12 +6,11 @@ import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
 
+from phreatic.api.forecast import Forecaster
 from phreatic.config.forecast import Forecast
-from phreatic.forecast.fitting import fit_models
-from phreatic.forecast.outlook import outlook
-from phreatic.forecast.panel import Panel
-from phreatic.forecast.record import prepare_record
-from phreatic.forecast.selection import assess, fit_blend
+from phreatic.forecast.step1_prepare import prepare_record
+from phreatic.weather.record import Weather
+from phreatic.wells.observations import Wells
 from phreatic.wells.resample import weekly_means
 
 TEST = date(2019, 1, 7), date(2019, 12, 29)
@@ -22,7 +21,7 @@ def make_network(wells=6, years=5, seed=0, rain_m_per_mm=0.01, pumping_m=0.0):
     """Daily heads that drain in a month, and rise three days after rain or fall a week after pumping."""
     rng = np.random.default_rng(seed)
     days = pd.date_range(end=TEST[1], periods=364 * years)
-    weather = pd.DataFrame({"start": days, "date": days, "available": days})
+    weather = pd.DataFrame({"date": days})
     weather["precipitation_mm"] = rng.exponential(8, len(days)) * (rng.random(len(days)) < 0.3)
     weather["temperature_c"] = (
         16 - 6 * np.cos(2 * np.pi * days.day_of_year / 365) + rng.normal(size=len(days))
@@ -46,23 +45,20 @@ def make_network(wells=6, years=5, seed=0, rain_m_per_mm=0.01, pumping_m=0.0):
     return table.stack().rename("level_m").reset_index(), sites, weather
 
 
+def as_wells(readings, sites):
+    return Wells.of(readings, sites)
+
+
 def make_record(readings, sites, weather, **settings):
-    forecast = Forecast(**{"test": TEST, "horizon": 3} | settings)
-    chosen = forecast.record_settings
+    chosen = Forecast(**{"test": TEST, "horizon": 3} | settings).record_settings
+    weather = None if weather is None else Weather.of(weather)
     return prepare_record(weekly_means(readings, sites), weather, **chosen, seed=0)
 
 
-class Run:
-    def __init__(self, readings, sites, weather, models=("ridge",), network=TINY_NETWORK, **settings):
-        self.record, self.wells, self.graph = make_record(readings, sites, weather, **settings)
-        self.panel = Panel(self.record)
-        forecast = Forecast(test=TEST, models=list(models), network=network)
-        self.fits = dict(fit_models(forecast.candidates, self.panel, 0, forecast.network.model_dump()))
-        changes = {name: fit.changes["hindcast"].values for name, fit in self.fits.items()}
-        self.blend, changes["blend"] = fit_blend(self.panel, changes)
-        assessed = {name: assess(self.panel, change) for name, change in changes.items()}
-        self.hindcasts = {name: hindcast.rows() for name, (hindcast, _) in assessed.items()}
-        self.scores = {name: scores.set_index(["test", "horizon"]) for name, (_, scores) in assessed.items()}
-        self.forecast = outlook(
-            self.blend, self.panel, np.array([fit.changes["latest"] for fit in self.fits.values()])
-        )
+def fit(readings, sites, weather, **settings):
+    quick = {"test": TEST, "horizon": 3, "models": ["ridge"], "network": TINY_NETWORK}
+    return Forecaster(**quick | settings).fit(as_wells(readings, sites), weather)
+
+
+def scores_of(fitted, model="blend"):
+    return fitted.scores[fitted.scores["model"] == model].set_index(["test", "horizon"]).sort_index()

@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:  # also what lets `fingerprint` see behind these names
+    from phreatic.api.forecast import Forecaster as Forecaster
     from phreatic.api.loading import load as load
     from phreatic.api.reading import read_weather as read_weather
     from phreatic.api.reading import read_wells as read_wells
@@ -20,6 +21,7 @@ _MODULES = {
     "read_weather": "api.reading",
     "Wells": "wells.observations",
     "Weather": "weather.record",
+    "Forecaster": "api.forecast",
     "Distribution": "evaluation.distribution",
     "load": "api.loading",
     "InputError": "errors",

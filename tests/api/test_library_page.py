@@ -14,4 +14,4 @@ def test_the_library_page_runs_as_written(tmp_path, monkeypatch):
         exec(block, names)
     assert (names["trend_table"]["upper_mm_per_month"] < 0).all()
     assert names["results"]["levels"].attrs["beats_climatology"]
-    assert len(names["tables"]["forecast"]) == 12 * 12
+    assert len(names["forecaster"].forecast_table()) == 12 * 12

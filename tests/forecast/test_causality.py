@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from well_network import TEST, Run, make_network
+from well_network import TEST, fit, make_network, scores_of
 
 MODELS = ("ridge", "shrunk_ridge", "trees", "stgpm", "gru", "lstm")
 SETTINGS = {"imputation": "stl", "unseen_wells": 1, "horizon": 2}
@@ -20,7 +20,7 @@ def network():
 
 @pytest.fixture(scope="module")
 def untouched(network):
-    return Run(*network, MODELS, **SETTINGS)
+    return fit(*network, models=MODELS, **SETTINGS)
 
 
 @pytest.mark.parametrize(
@@ -31,27 +31,27 @@ def test_changing_everything_from_a_monday_leaves_earlier_forecasts(network, unt
     rng = np.random.default_rng(1)
     later = readings["date"] >= monday
     readings.loc[later, "level_m"] += rng.normal(1000, 5, later.sum())
-    weather.loc[weather["date"] >= monday, ["precipitation_mm", "temperature_c", "pumping"]] += 30
-    changed = Run(readings[~later | (rng.random(len(readings)) < 0.3)], sites, weather, MODELS, **SETTINGS)
+    weather.loc[weather["date"] >= monday, ["precipitation_mm", "temperature_c", "pumping"]] += 5
+    changed = fit(
+        readings[~later | (rng.random(len(readings)) < 0.3)], sites, weather, models=MODELS, **SETTINGS
+    )
 
-    for model, before in untouched.hindcasts.items():
-        after = changed.hindcasts[model]
+    for model in untouched.hindcasts:
+        before, after = (fitted.hindcasts[model].to_frame() for fitted in (untouched, changed))
         earlier = [table.loc[table["origin"] < monday, FORECAST] for table in (before, after)]
         assert len(earlier[0]) and earlier[0].notna().all(axis=None)
         pd.testing.assert_frame_equal(*earlier, atol=1e-6, rtol=0, obj=model)
         assert after["head_m"].max() > before["head_m"].max() + 500
-    np.testing.assert_array_equal(changed.blend["weights"], untouched.blend["weights"])
+    np.testing.assert_array_equal(changed.ensemble.blend.weights, untouched.ensemble.blend.weights)
 
 
 def test_an_unseen_well_changes_no_other_wells_hindcast(network):
     readings, sites, weather = network
-    before = Run(*network, **SETTINGS)
+    before = fit(*network, **SETTINGS)
     unseen = before.wells.query("status == 'unseen'")["well_id"].item()
     noise = np.random.default_rng(0).normal(size=len(readings)) * readings["well_id"].eq(unseen)
-    after = Run(readings.assign(level_m=readings["level_m"] + noise), sites, weather, **SETTINGS)
+    after = fit(readings.assign(level_m=readings["level_m"] + noise), sites, weather, **SETTINGS)
 
-    pd.testing.assert_frame_equal(
-        *(run.hindcasts["blend"].query(f"well_id != '{unseen}'") for run in (before, after))
-    )
-    assert before.scores["blend"].loc["unseen_wells", "wells"].eq(1).all()
-    assert before.scores["blend"].loc[("unseen_wells", 1), "skill"] > 0.5
+    pd.testing.assert_frame_equal(*(run.hindcast.query(f"well_id != '{unseen}'") for run in (before, after)))
+    assert scores_of(before).loc["unseen_wells", "wells"].eq(1).all()
+    assert scores_of(before).loc[("unseen_wells", 1), "skill"] > 0.5

@@ -5,13 +5,11 @@ import pandas as pd
 import pytest
 import shap
 from scipy.optimize import minimize
-from well_network import Run, make_network, make_record
+from well_network import as_wells, fit, make_network, make_record, scores_of
 
+import phreatic
 from phreatic.errors import InputError
-from phreatic.forecast import store
-from phreatic.forecast.blend import restrain, simplex_weights
-from phreatic.forecast.models import make_model
-from phreatic.forecast.update import update_forecast
+from phreatic.forecast.step3_blend import simplex_weights
 
 
 @pytest.fixture(scope="module")
@@ -21,24 +19,23 @@ def network():
 
 @pytest.fixture(scope="module")
 def run(network):
-    return Run(
-        *network, ("ridge", "trees", "stgpm"), {"hidden": 16, "epochs": 6, "learning_rate": 0.01}, horizon=2
-    )
+    settings = {"hidden": 16, "epochs": 6, "learning_rate": 0.01}
+    return fit(*network, models=("ridge", "trees", "stgpm"), network=settings, horizon=2)
 
 
 @pytest.fixture(scope="module")
-def load(run, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("models")
-    for name, weights in {
-        "blend": run.blend,
-        **{name: fit.weights for name, fit in run.fits.items()},
-    }.items():
-        store.save_weights(weights, folder / name)
-    return lambda name: store.load_weights(folder / name)
+def record(network):
+    return make_record(*network, horizon=2)
+
+
+@pytest.fixture(scope="module")
+def saved(run, tmp_path_factory):
+    run.save(path := tmp_path_factory.mktemp("models") / "forecaster")
+    return phreatic.load(path)
 
 
 def test_models_that_see_the_driver_beat_the_autoregression(run):
-    skill = {name: scores.loc[("test", 1), "skill"] for name, scores in run.scores.items()}
+    skill = run.scores.query("test == 'test' and horizon == 1").set_index("model")["skill"]
     assert skill["persistence"] == 0
     assert min(skill[name] for name in ("ridge", "trees", "stgpm", "blend")) > skill["autoregression"] + 0.3
 
@@ -47,14 +44,14 @@ def test_scores_follow_from_the_hindcast_and_the_readings(run, network):
     weekly = (
         network[0].groupby(["well_id", network[0]["date"].dt.to_period("W").dt.start_time])["level_m"].mean()
     )
-    rows = run.hindcasts["blend"].query("horizon == 2").astype({"well_id": str})
+    rows = run.hindcast.query("horizon == 2").astype({"well_id": str})
     truth, last = (
         weekly[pd.MultiIndex.from_frame(rows[["well_id", week]])].to_numpy() for week in ("date", "origin")
     )
     errors = pd.DataFrame({"ours": (rows["head_m"] - truth) ** 2, "last": (last - truth) ** 2}).groupby(
         rows["well_id"]
     )
-    scores = run.scores["blend"].loc["test", 2]
+    scores = scores_of(run).loc["test", 2]
 
     assert scores["skill"] == pytest.approx(errors.mean().eval("1 - ours / last").median())
     assert scores["coverage"] == pytest.approx(
@@ -64,24 +61,26 @@ def test_scores_follow_from_the_hindcast_and_the_readings(run, network):
 
 def test_intervals_hold_nine_readings_in_ten():
     # A network's wells share their weather, so one test year alone says little.
-    years = [
-        Run(*make_network(wells=3, seed=seed)).scores["blend"].loc["test", "coverage"] for seed in range(8)
-    ]
+    years = [scores_of(fit(*make_network(wells=3, seed=seed))).loc["test", "coverage"] for seed in range(8)]
     np.testing.assert_allclose(np.mean(years, axis=0), 0.9, atol=0.05)
 
 
 @pytest.mark.parametrize("model", ["ridge", "trees", "stgpm"])
-def test_shap_values_add_up_and_find_the_planted_driver(run, model):
-    table = run.fits[model].tables["shap"]
+def test_shap_values_add_up_and_find_the_planted_driver(run, record, model):
+    table = run.shap[run.shap["model"] == model]
     forecasts = table.groupby(["well_id", "origin"]).agg(
         {"shap_m": "sum", "base_m": "first", "change_m": "first"}
     )
     np.testing.assert_allclose(forecasts["base_m"] + forecasts["shap_m"], forecasts["change_m"], atol=1e-6)
 
     published = (
-        run.hindcasts[model].query("horizon == 1").astype({"well_id": str}).set_index(["well_id", "origin"])
+        run.hindcasts[model]
+        .to_frame()
+        .query("horizon == 1")
+        .astype({"well_id": str})
+        .set_index(["well_id", "origin"])
     )
-    last_m = run.record["head_m"].to_pandas().unstack()
+    last_m = record.panel.weekly.head_m.to_pandas().unstack()
     np.testing.assert_allclose(
         last_m[forecasts.index] + forecasts["change_m"], published["head_m"][forecasts.index]
     )
@@ -90,19 +89,19 @@ def test_shap_values_add_up_and_find_the_planted_driver(run, model):
     assert drivers.abs().groupby(level=0).mean().idxmax() == "pumping"
 
 
-def test_the_ridges_shap_values_are_the_shap_librarys(run):
-    weights, week = run.fits["ridge"].weights, np.arange(200, 210)
-    ours = make_model("ridge").explain(weights, run.panel, week, np.zeros_like(week))
-    slopes = weights["slopes"][0, 0]
+def test_the_ridges_shap_values_are_the_shap_librarys(run, record):
+    ridge, week = run.ensemble.models["ridge"], np.arange(200, 210)
+    ours = ridge.explain(record.panel, week, np.zeros_like(week))
+    slopes = ridge.slopes[0, 0]
     explainer = shap.LinearExplainer((slopes[:-1], slopes[-1]), np.zeros((1, len(slopes) - 1)))
     np.testing.assert_allclose(ours.shap, explainer.shap_values(ours.values), atol=1e-6)
 
 
-def test_the_autoregression_is_least_squares_on_lagged_heads(run):
-    heads, stop, lags = run.panel.head_m[:, 0], run.panel.periods.test, run.panel.lags
+def test_the_autoregression_is_least_squares_on_lagged_heads(run, record):
+    heads, stop, lags = record.panel.head_m[:, 0], record.periods.test, record.panel.lags
     design = np.c_[np.ones(len(heads)), *(np.roll(heads, lag) for lag in range(lags))]
     slopes = np.linalg.lstsq(design[7 : stop - 2], heads[9:stop])[0]
-    ours = run.hindcasts["autoregression"].query("well_id == '000' and horizon == 2")["head_m"]
+    ours = run.hindcasts["autoregression"].to_frame().query("well_id == '000' and horizon == 2")["head_m"]
     np.testing.assert_allclose(ours, design[stop - 1 : -2] @ slopes, atol=1e-5)
 
 
@@ -119,11 +118,14 @@ def test_blend_weights_match_a_general_optimiser():
     np.testing.assert_allclose(simplex_weights(errors, 0.3), best.x, atol=1e-4)
 
 
-def test_saved_models_repeat_the_forecast(run, load):
-    pd.testing.assert_frame_equal(update_forecast(run.record, load), run.forecast)
+def test_saved_models_repeat_the_forecast(run, saved, network):
+    again = saved.forecast_table(as_wells(*network[:2]), network[2])
+    pd.testing.assert_frame_equal(again, run.forecast_table())
+    pd.testing.assert_frame_equal(saved.hindcast, run.hindcast)
+    assert repr(saved) == repr(run)
 
 
-def test_saved_models_take_new_weeks_and_a_new_well(run, load, network):
+def test_saved_models_take_new_weeks_and_a_new_well(run, saved, network):
     readings, sites, weather = network
     again = readings[readings["date"] > "2019-12-22"]
     later = again.assign(date=again["date"] + pd.Timedelta(days=7), level_m=again["level_m"] + 0.1)
@@ -134,8 +136,8 @@ def test_saved_models_take_new_weeks_and_a_new_well(run, load, network):
         .assign(well_id="0")
     )
     sites = pd.concat([sites[:1].assign(well_id="0"), sites])
-    record = make_record(pd.concat([readings, newcomer]), sites, weather)[0]
-    forecast = update_forecast(record, load).query("horizon == 1").set_index("well_id")
+    forecast = saved.forecast_table(as_wells(pd.concat([readings, newcomer]), sites), weather)
+    forecast = forecast.query("horizon == 1").set_index("well_id")
 
     assert forecast["origin"].eq("2019-12-30").all()
     assert forecast.query("short_record").index.tolist() == ["0"]
@@ -144,20 +146,10 @@ def test_saved_models_take_new_weeks_and_a_new_well(run, load, network):
     assert new["upper_m"] - new["lower_m"] > old["upper_m"] - old["lower_m"]
 
 
-def test_saved_models_refuse_inputs_without_their_driver(load, network):
+def test_saved_models_refuse_inputs_without_their_driver(saved, network):
     readings, sites, weather = network
     with pytest.raises(InputError, match="needs pumping"):
-        update_forecast(make_record(readings, sites, weather.drop(columns="pumping"))[0], load)
-
-
-def test_missing_and_newer_model_files_are_refused(tmp_path, monkeypatch):
-    with pytest.raises(InputError, match="no saved model"):
-        store.load_weights(tmp_path / "weights")
-    with monkeypatch.context() as patch:
-        patch.setattr(store, "FORMAT_VERSION", 2)
-        store.save_weights({"slopes": np.ones(2)}, tmp_path / "weights")
-    with pytest.raises(InputError, match="format 2"):
-        store.load_weights(tmp_path / "weights")
+        saved.forecast(as_wells(readings, sites), weather.drop(columns="pumping"))
 
 
 def test_stale_and_low_wells_are_flagged():
@@ -166,7 +158,12 @@ def test_stale_and_low_wells_are_flagged():
         "not (well_id == '000' and date > '2019-12-01' or well_id == '001' and date > '2018-06-03')"
     )
     readings.loc[readings.eval("well_id == '002' and date > '2019-11-01'"), "level_m"] -= 3
-    forecast = Run(readings, sites, weather).forecast.query("horizon == 1").set_index("well_id")
+    forecast = (
+        fit(readings, sites, weather, screen=False)
+        .forecast_table()
+        .query("horizon == 1")
+        .set_index("well_id")
+    )
 
     assert forecast.query("stale").index.tolist() == ["000", "001"]
     assert forecast.loc[["000", "001"], "origin"].astype(str).tolist() == ["2019-12-23", "2018-05-28"]
@@ -178,7 +175,7 @@ def test_a_wild_reading_barely_moves_the_neighbours():
     faulty = readings.copy()
     faulty.loc[faulty.eval("well_id == '000' and date == '2019-05-05'"), "level_m"] = 3957
     clean, spoiled = (
-        Run(table, sites, weather).hindcasts["blend"].query("well_id != '000'")
+        fit(table, sites, weather, screen=False).hindcast.query("well_id != '000'")
         for table in (readings, faulty)
     )
     assert ((clean["head_m"] - spoiled["head_m"]).abs() < clean["upper_m"] - clean["lower_m"]).all()
@@ -198,19 +195,19 @@ def test_thin_inputs_still_give_finite_ordered_forecasts(kind):
         readings = readings[readings["date"].dt.day == 1]
     if kind == "flat well":
         readings.loc[readings["well_id"] == "000", "level_m"] = 100.0
-    run = Run(readings, sites, weather, ("ridge", "trees", "gru"))
+    run = fit(readings, sites, weather, models=("ridge", "trees", "gru"), screen=False)
 
-    for table in (run.hindcasts["blend"], run.forecast):
+    for table in (run.hindcast, run.forecast_table()):
         assert table["well_id"].nunique() == len(sites)
         assert table.eval("95 < lower_m <= head_m <= upper_m < 110").all()
 
 
-def test_a_record_that_ends_on_a_monday_gets_wider_intervals(run, load, network):
+def test_a_record_that_ends_on_a_monday_gets_wider_intervals(run, saved, network):
     readings, sites, weather = network
-    record = make_record(readings[readings["date"] <= "2019-12-23"], sites, weather[:-6])[0]
+    wells = as_wells(readings[readings["date"] <= "2019-12-23"], sites)
     early, whole = (
         t.query("horizon == 1").eval("upper_m - lower_m")
-        for t in (update_forecast(record, load), run.forecast)
+        for t in (saved.forecast_table(wells, weather[:-6]), run.forecast_table())
     )
     assert (early > 1.2 * whole).all()
 
@@ -219,18 +216,16 @@ def test_a_depleting_well_is_forecast_to_go_on_falling():
     readings, sites, weather = make_network()
     years = (readings["date"] - readings["date"].min()).dt.days / 365
     readings["level_m"] -= 4 * years * readings["well_id"].eq("000")
-    hindcasts = Run(readings, sites, weather, ("ridge", "shrunk_ridge"), horizon=12).hindcasts
+    hindcasts = fit(readings, sites, weather, models=("ridge", "shrunk_ridge"), horizon=12).hindcasts
     blend_m, persistence_m, climatology_m = (
-        hindcasts[name].query("well_id == '000' and horizon == 12").eval("head_m - observed_m").mean()
+        hindcasts[name]
+        .to_frame()
+        .query("well_id == '000' and horizon == 12")
+        .eval("head_m - observed_m")
+        .mean()
         for name in ("blend", "persistence", "climatology")
     )
     assert abs(blend_m) < 0.7 * persistence_m < 1 < 8 < climatology_m
-
-
-def test_only_the_baselines_that_pull_toward_the_past_are_restrained():
-    models = np.array(["persistence", "climatology", "autoregression", "ridge", "trees"])
-    held = restrain(np.array([0, 30, 9, -2, -1.0])[:, None], models)
-    np.testing.assert_allclose(held[:, 0], [0, -1, -1, -2, -1])
 
 
 def test_intervals_widen_when_a_well_starts_to_surprise_the_models():
@@ -238,8 +233,8 @@ def test_intervals_widen_when_a_well_starts_to_surprise_the_models():
     weeks = (readings["date"] - pd.Timestamp("2019-02-04")).dt.days // 7
     pumping_m = np.random.default_rng(0).normal(0, 1, 60)[weeks.clip(0)] * (weeks >= 0)
     readings["level_m"] += pumping_m * readings["well_id"].eq("000")
-    run = Run(readings, sites, weather)
-    rows = run.hindcasts["blend"].query("well_id == '000' and origin > '2019-03-15'")
+    run = fit(readings, sites, weather, screen=False)
+    rows = run.hindcast.query("well_id == '000' and origin > '2019-03-15'")
 
     assert rows.eval("lower_m < observed_m < upper_m").mean() > 0.7
-    assert run.forecast.query("well_id == '000'").eval("upper_m - lower_m").min() > 1.5
+    assert run.forecast_table().query("well_id == '000'").eval("upper_m - lower_m").min() > 1.5

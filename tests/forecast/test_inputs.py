@@ -9,24 +9,25 @@ from statsmodels.tsa.stattools import pacf
 from well_network import TEST, make_network, make_record
 
 from phreatic.errors import InputError
-from phreatic.forecast.drivers import driver_features, water_balance
-from phreatic.forecast.gaps import carry_forward, impute_with_stl
-from phreatic.forecast.graph import link_wells
+from phreatic.forecast.inputs.drivers import driver_features, water_balance
+from phreatic.forecast.inputs.gaps import carry_forward, impute_with_stl
+from phreatic.forecast.inputs.graph import link_wells
 from phreatic.forecast.lags import consensus_lags, partial_autocorrelation
 from phreatic.interpolation.distance import great_circle_km
+from phreatic.weather.record import Weather
 
 WEEKS = pd.date_range("2020-01-06", periods=30, freq="7D")
 
 
 def features(weather):
-    columns = driver_features(weather, np.zeros(len(weather), dtype=int), WEEKS)
-    return pd.DataFrame({name: values[:, 0] for name, values in columns.items()}, WEEKS)
+    columns = driver_features(Weather.of(weather), WEEKS)
+    return pd.DataFrame({str(name): values[:, 0] for name, values in columns.items()}, WEEKS)
 
 
 def test_daily_rain_matches_pandas():
     days = pd.date_range("2019-12-01", "2020-08-31")
     rain = pd.Series(np.random.default_rng(0).exponential(3, len(days)), days)
-    found = features(pd.DataFrame({"start": days, "date": days, "available": days, "precipitation_mm": rain}))
+    found = features(pd.DataFrame({"date": days, "precipitation_mm": rain}))
     np.testing.assert_allclose(found["precipitation: Sunday"], rain[WEEKS + pd.Timedelta(days=6)])
     weekly = rain.resample("W-MON", label="left", closed="left").mean()
     np.testing.assert_allclose(found["precipitation: this week"], weekly[WEEKS])
@@ -35,10 +36,10 @@ def test_daily_rain_matches_pandas():
 @pytest.mark.parametrize(("delay_days", "first_origin"), [(0, "2020-03-30"), (10, "2020-04-06")])
 def test_a_monthly_total_is_unknown_until_it_is_published(delay_days, first_origin):
     starts = pd.date_range("2019-01-01", "2020-08-01", freq="MS")
-    ends = starts + pd.offsets.MonthEnd()
-    weather = pd.DataFrame({"start": starts, "date": ends, "available": ends + pd.Timedelta(days=delay_days)})
+    weather = pd.DataFrame({"date": starts})
     weather = weather.assign(precipitation_mm=2.0 * starts.days_in_month, temperature_c=10.0)
     wet_march = weather.assign(precipitation_mm=weather["precipitation_mm"].mask(starts == "2020-03-01", 500))
+    weather, wet_march = (Weather.of(table).delayed(delay_days) for table in (weather, wet_march))
 
     np.testing.assert_allclose(features(weather)["precipitation: this week"], 2)
     differs = (features(weather) != features(wet_march)).any(axis=1)
@@ -48,20 +49,20 @@ def test_a_monthly_total_is_unknown_until_it_is_published(delay_days, first_orig
 @pytest.mark.parametrize("delay_days", [0, 10, 120])
 def test_a_sunday_sees_the_same_weather_live_as_in_hindcast(delay_days):
     starts = pd.date_range("2019-01-01", "2020-08-01", freq="MS")
-    ends = starts + pd.offsets.MonthEnd()
-    weather = pd.DataFrame({"start": starts, "date": ends, "available": ends + pd.Timedelta(days=delay_days)})
+    weather = pd.DataFrame({"date": starts})
     weather["precipitation_mm"] = np.random.default_rng(0).uniform(20, 150, len(starts))
     weather["temperature_c"] = 8 - 12 * np.cos(2 * np.pi * starts.month / 12)
+    weather = Weather.of(weather).delayed(delay_days)
     hindcast = features(weather)
     for monday in WEEKS[::7]:
-        live = features(weather[weather["available"] <= monday + pd.Timedelta(days=6)])
+        live = features(weather.known_on(monday + pd.Timedelta(days=6)))
         pd.testing.assert_series_equal(live.loc[monday], hindcast.loc[monday])
 
 
 def test_weather_that_misses_the_readings_is_pointed_out(caplog):
     readings, sites, weather = make_network(wells=2)
     make_record(readings, sites, weather)
-    make_record(readings, sites, weather.assign(available=weather["date"] + pd.Timedelta(days=120)))
+    make_record(readings, sites, Weather.of(weather).delayed(120))
     assert "Extend the weather" not in caplog.text
     make_record(readings, sites, weather.assign(pumping=weather["pumping"][:-7]))
     assert "pumping ends on 2019-12-22" in caplog.text and "temperature_c" not in caplog.text
@@ -81,7 +82,7 @@ def test_the_stated_least_number_of_weeks_is_enough(share):
 def test_a_storm_fades_when_the_weather_record_ends_on_it():
     days = pd.date_range("2019-01-01", "2020-01-12")
     rain = np.where(days == days[-1], 90.0, 2.0)
-    found = features(pd.DataFrame({"start": days, "date": days, "available": days, "precipitation_mm": rain}))
+    found = features(pd.DataFrame({"date": days, "precipitation_mm": rain}))
     assert found["precipitation: Sunday"].iloc[0] == 90
     assert found["precipitation: Sunday"].iloc[1:].between(2, 4).all()
 
@@ -134,17 +135,21 @@ def test_the_papers_filter_says_why_and_ignores_the_test_period():
         "or (well_id == '002' and date > '2019-02-01')"
     )
     lost |= readings["well_id"].eq("001") & (readings["date"].dt.isocalendar()["week"] % 2 == 0)
-    record, wells, _ = make_record(readings[~lost], sites, weather, max_missing_share=0.3, max_gap_weeks=4)
+    record = make_record(readings[~lost], sites, weather, max_missing_share=0.3, max_gap_weeks=4)
+    wells = record.wells
 
-    assert record["well"].values.tolist() == ["002", "003", "004", "005"]
+    assert record.panel.wells.tolist() == ["002", "003", "004", "005"]
     assert "gap of over 4 weeks" in wells["reason"][0] and "30% or more" in wells["reason"][1]
 
 
 def test_a_well_without_weather_takes_its_nearest_wells():
     readings, sites, weather = make_network(wells=3)
     sites["lon"], sites["lat"] = [7, 8, 7.9], 47
-    weather = pd.concat([weather.assign(well_id=well) for well in ("001", "000", "elsewhere")])
-    assert make_record(readings, sites, weather)[0]["station"].values.tolist() == [0, 1, 1]
+    rain = {"001": 1.0, "000": 2.0, "elsewhere": 3.0}
+    weather = pd.concat([weather.assign(well_id=well, precipitation_mm=mm) for well, mm in rain.items()])
+    panel = make_record(readings, sites, weather).panel
+    sundays_rain = next(iter(panel.drivers.values()))
+    assert sundays_rain[-1, panel.station].tolist() == [2, 1, 1]
 
 
 @pytest.mark.parametrize(
@@ -169,7 +174,7 @@ def test_quarterly_readings_are_refused():
 
 def test_a_late_temperature_record_piles_up_no_snow_and_a_users_recharge_keeps_ours():
     days = pd.date_range("2019-01-01", "2020-08-31")
-    weather = pd.DataFrame({"start": days, "date": days, "available": days, "precipitation_mm": 5.0})
+    weather = pd.DataFrame({"date": days, "precipitation_mm": 5.0})
     found = features(weather.assign(temperature_c=np.where(days < "2020-05-01", np.nan, 15), recharge=1.0))
     assert found["snow: pack"].max() == 0
     assert found["recharge: this week"].min() > 1 and found["given recharge: this week"].max() == 0

@@ -5,25 +5,22 @@ from pathlib import Path
 
 import pytest
 import torch
-from well_network import TEST, TINY_NETWORK, make_network, make_record
+from well_network import TEST, TINY_NETWORK, fit, make_network
 
 from phreatic.config.file import read_config
-from phreatic.config.forecast import ABLATIONS, Forecast, ForecastNetwork
-from phreatic.forecast.fitting import fit_models
-from phreatic.forecast.models import make_model
+from phreatic.config.forecast import ABLATIONS, Forecast
+from phreatic.forecast.models.catalogue import make_methods
 from phreatic.forecast.networks.examples import Examples
 from phreatic.forecast.networks.gru import GRU
-from phreatic.forecast.networks.model import search_grid
 from phreatic.forecast.networks.stgpm import STGPM
-from phreatic.forecast.panel import Panel
 
 ROOT = Path(__file__).parents[2]
 make_problem = runpy.run_path(str(ROOT / "benchmarks" / "stgpm.py"))["make_problem"]
 
 
 @pytest.fixture(scope="module")
-def panel():
-    return Panel(make_record(*make_network(years=4))[0])
+def network():
+    return make_network(years=4)
 
 
 def assert_same_with_gradients(ours, theirs, our_weights, their_weights):
@@ -63,34 +60,36 @@ def test_neighbours_are_drawn_by_weight_over_two_hops():
 
 
 @pytest.mark.parametrize("aggregator", ["pool", "mean", "lstm"])
-@pytest.mark.parametrize("ablation", ["", "no_graph", "one_scale"])
-def test_what_each_variant_can_see(aggregator, ablation):
+@pytest.mark.parametrize(("graph", "three_scales"), [(True, True), (False, True), (True, False)])
+def test_what_each_variant_can_see(aggregator, graph, three_scales):
     batch = make_problem(hidden=6)[2].batch(torch.tensor([100]), torch.tensor([0]))
-    network = STGPM(batch.sequence.shape[1], batch.nodes.shape[-1], 16, 1, aggregator, ablation).eval()
+    network = STGPM(
+        batch.sequence.shape[1], batch.nodes.shape[-1], 16, 1, aggregator, graph, three_scales
+    ).eval()
     sequence, nodes = torch.autograd.grad(network(batch._make(x.requires_grad_() for x in batch)), batch)
-    assert nodes[4:].any() == (ablation != "no_graph")
-    assert sequence[:26].any() == (ablation != "one_scale")
+    assert nodes[4:].any() == graph
+    assert sequence[:26].any() == three_scales
 
 
-def test_the_search_picks_the_rate_that_learns_and_ablations_keep_it(panel):
-    settings = ForecastNetwork(
-        **TINY_NETWORK | {"learning_rate": [1e-7, 0.02], "batch_size": 32}
-    ).model_dump()
-    fits = dict(fit_models(["stgpm", *ABLATIONS], panel, 0, settings))
+def test_the_search_picks_the_rate_that_learns_and_ablations_keep_it(network):
+    settings = TINY_NETWORK | {"learning_rate": [1e-7, 0.02], "batch_size": 32}
+    fitted = fit(*network, models="stgpm", ablations=True, network=settings)
+    search, scores = fitted.search.set_index("model"), fitted.scores.query("test == 'test' and horizon == 1")
+    variants = scores[scores["ablation_of"] == "stgpm"]
 
-    assert fits["stgpm"].tables["search"]["selected"].tolist() == [False, True]
-    assert all(fits[name].tables["search"]["learning_rate"].tolist() == [0.02] for name in ABLATIONS)
-    assert len({fit.changes["hindcast"].sum().item() for fit in fits.values()}) == 5
+    assert search.loc["stgpm", "selected"].tolist() == [False, True]
+    assert search.loc[list(ABLATIONS), "learning_rate"].tolist() == [0.02] * 4
+    assert tuple(variants["model"]) == ABLATIONS and variants["weight"].eq(0).all()
+    assert scores["rmse_m"].is_unique
 
 
-def test_training_stops_when_validation_stalls(panel):
-    settings = ForecastNetwork(**TINY_NETWORK | {"epochs": 100, "patience": 2, "learning_rate": 0.1})
-    model = make_model("gru", 0, settings.model_dump())
-    model.validate(panel)
-    assert len(model.history()["losses"]) == model.chosen["epochs"] + 2 < 100
+def test_training_stops_when_validation_stalls(network):
+    settings = TINY_NETWORK | {"epochs": 100, "patience": 2, "learning_rate": 0.1}
+    fitted = fit(*network, models="gru", network=settings)
+    assert len(fitted.losses) == fitted.search["epochs"].item() + 2 < 100
 
 
 def test_the_papers_overlay_gives_its_grids():
     overlay = read_config(ROOT / "config" / "papers" / "jinan.yaml")["forecast"]
-    settings = Forecast(test=TEST, **overlay).network.model_dump()
-    assert [len(search_grid(model, settings)) for model in ("stgpm", "gru")] == [3 * 4 * 3, 3 * 4 * 2 * 3]
+    methods = make_methods(["stgpm", "gru"], Forecast(test=TEST, **overlay).network_settings, seed=0)
+    assert [len(method.grid) for method in methods.values()] == [3 * 4 * 3, 3 * 4 * 2 * 3]

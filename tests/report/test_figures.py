@@ -106,6 +106,7 @@ def test_ablations_show_only_stgpms_test_scores():
     scores = pd.DataFrame(
         {"model": models, "test": ["test"] * 3 + ["validation"], "horizon": 1, "skill": [0.5, 0.3, 0, 1]}
     )
+    scores["ablation_of"] = [None, "stgpm", None, None]
     (ax,) = explanation_figures.ablations(scores).axes
     bars = {
         name.get_text(): bar.get_width() for name, bar in zip(ax.get_yticklabels(), ax.patches, strict=True)

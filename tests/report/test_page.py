@@ -30,7 +30,7 @@ FILES = {
     "reconstruction_wells": "wells/scores.csv",
     "reconstruction_scores": "scores.csv",
     "reconstruction_paper_scores": "paper/scores.csv",
-    "forecast_outlook": "forecast/forecast.csv",
+    "forecast_latest": "forecast/forecast.csv",
     "forecast_weekly": "work/weekly.nc",
     "forecast_wells": "forecast/wells.csv",
     "forecast_scores": "forecast/scores.csv",
@@ -101,11 +101,11 @@ def test_cautions_name_the_untested_months_and_narrow_intervals(study):
 
 
 def test_wells_heading_low_are_listed_by_their_worst_week(study):
-    outlook = pd.DataFrame(
+    latest = pd.DataFrame(
         {"well_id": list("AABBCD"), "date": list("121211"), "head_m": [9, 8, 11, 7, 0, 11], "usual_low_m": 10}
     )
-    outlook = outlook.assign(below_usual=outlook["head_m"] < 10, stale=outlook["well_id"] == "C")
-    low = replace(study.forecast, outlook=outlook).heading_low
+    latest = latest.assign(below_usual=latest["head_m"] < 10, stale=latest["well_id"] == "C")
+    low = replace(study.forecast, latest=latest).heading_low
     assert low[["well_id", "from_week", "date", "shortfall_m"]].values.tolist() == [
         ["B", "2", "2", 3],
         ["A", "1", "2", 2],

@@ -1,5 +1,14 @@
+import hashlib
+
+
+def checksum(path):
+    return Path(path).exists() and hashlib.sha256(Path(path).read_bytes()).hexdigest()
+
+
 if study.forecast:
     FORECAST_MODELS = "results/forecast/models"
+    FORECASTER = "results/forecast/forecaster.safetensors"
+    FORECAST_SETTINGS = study.forecast.fitted_settings | {"seed": study.seed}
     FORECAST_JOBS = study.forecast.jobs
     FITTED = [model for models in FORECAST_JOBS.values() for model in models]
 
@@ -7,9 +16,9 @@ if study.forecast:
         """Choose the wells, link them, and work out the weather known on each Sunday."""
         input:
             weekly="results/work/weekly.nc",
-            weather="results/work/weather.parquet" if study.weather else [],
+            weather="results/weather.nc" if study.weather else [],
         output:
-            record="results/work/forecast/record.nc",
+            record="results/work/forecast/record.safetensors",
             wells="results/forecast/wells.csv",
             graph="results/forecast/graph.csv",
         log:
@@ -35,13 +44,10 @@ if study.forecast:
             name:
                 f"fit_{family}_forecast"
             input:
-                record="results/work/forecast/record.nc",
+                record="results/work/forecast/record.safetensors",
             output:
                 weights=[f"{FORECAST_MODELS}/{model}/weights.safetensors" for model in members],
-                changes=f"results/work/forecast/{family}/changes.nc",
-                shap=f"results/work/forecast/{family}/shap.parquet",
-                losses=f"results/work/forecast/{family}/losses.parquet",
-                search=f"results/work/forecast/{family}/search.parquet",
+                trials=f"results/work/forecast/{family}.safetensors",
             log:
                 f"results/logs/fit_{family}_forecast.log",
             benchmark:
@@ -53,10 +59,9 @@ if study.forecast:
                 mem_mb=lambda wildcards, input: int(2000 + 10 * input.size_mb),
                 runtime=lambda wildcards, attempt: attempt * (30 + 5 * study.forecast.network.trials),
             params:
-                models=members,
-                network=(
-                    {} if family == "statistical" else study.forecast.network.model_dump(exclude={"device"})
-                ),
+                models=[model for model in members if model in study.forecast.candidates],
+                network={} if family == "statistical" else study.forecast.network_settings,
+                ablations=not set(members) <= set(study.forecast.candidates),
                 seed=study.seed,
                 synthetic=study.synthetic,
                 code=fingerprint("fit_forecasters"),
@@ -66,12 +71,10 @@ if study.forecast:
     rule select_forecast:
         """Blend the models per horizon on the validation weeks; write hindcasts, scores and the forecast."""
         input:
-            record="results/work/forecast/record.nc",
-            changes=expand("results/work/forecast/{family}/changes.nc", family=FORECAST_JOBS),
-            shap=expand("results/work/forecast/{family}/shap.parquet", family=FORECAST_JOBS),
-            losses=expand("results/work/forecast/{family}/losses.parquet", family=FORECAST_JOBS),
-            search=expand("results/work/forecast/{family}/search.parquet", family=FORECAST_JOBS),
+            record="results/work/forecast/record.safetensors",
+            trials=expand("results/work/forecast/{family}.safetensors", family=FORECAST_JOBS),
         output:
+            forecaster=FORECASTER,
             hindcast="results/forecast/hindcast.csv",
             hindcasts=[f"{FORECAST_MODELS}/{model}/hindcast.csv" for model in FITTED],
             forecast="results/forecast/forecast.csv",
@@ -91,7 +94,8 @@ if study.forecast:
             mem_mb=lambda wildcards, input: int(1000 + 15 * input.size_mb),
             runtime=20,
         params:
-            candidates=study.forecast.candidates,
+            settings=FORECAST_SETTINGS,
+            screen=study.wells.screen,
             synthetic=study.synthetic,
             code=fingerprint("select_forecast"),
         script:
@@ -100,7 +104,8 @@ if study.forecast:
     rule update_forecast:
         """Forecast from the latest readings with the saved models."""
         input:
-            record="results/work/forecast/record.nc",
+            weekly="results/work/weekly.nc",
+            weather="results/weather.nc" if study.weather else [],
         output:
             forecast="results/forecast/update.csv",
         log:
@@ -114,8 +119,14 @@ if study.forecast:
             runtime=10,
         params:
             # As inputs, the models would be retrained whenever the readings change.
-            folder=lambda wildcards, output: f"{Path(output.forecast).parent}/models",
-            saved=[path.stat().st_mtime_ns for path in Path(FORECAST_MODELS).glob("blend/*")],
+            forecaster=lambda wildcards: FORECASTER,
+            released={
+                model: f"{FORECAST_MODELS}/{model}/weights.safetensors"
+                for model in study.forecast.candidates
+            },
+            saved=lambda wildcards: checksum(FORECASTER),
+            settings=FORECAST_SETTINGS,
+            screen=study.wells.screen,
             synthetic=study.synthetic,
             code=fingerprint("update_forecast"),
         script:

@@ -178,7 +178,7 @@ RECONSTRUCTION_RESULTS = dict(
     reconstruction_paper_scores="results/paper/scores.csv",
 )
 FORECAST_RESULTS = dict(
-    forecast_outlook="results/forecast/forecast.csv",
+    forecast_latest="results/forecast/forecast.csv",
     forecast_weekly="results/work/weekly.nc",
     forecast_wells="results/forecast/wells.csv",
     forecast_scores="results/forecast/scores.csv",

@@ -15,7 +15,6 @@ if study.weather:
             sites="results/wells/sites.csv",
         output:
             weather="results/weather.nc",
-            rows="results/work/weather.parquet",
         log:
             f"results/logs/{WEATHER_RULE}.log",
         benchmark:

@@ -1,19 +1,12 @@
-import xarray as xr
-
-from phreatic.files.netcdf import read_netcdf
-from phreatic.forecast.fitting import COLUMNS, fit_models, gather
-from phreatic.forecast.panel import Panel
-from phreatic.forecast.store import save_weights
+from phreatic.forecast.inputs.record import ForecastRecord
+from phreatic.forecast.models.catalogue import make_methods
+from phreatic.forecast.step2_fit import ForecastTrials, fit_methods
 
 from job import Job
 
-job = Job(snakemake)
-params, output = snakemake.params, snakemake.output
-network = params.network | {"gpus": snakemake.resources.gpu}
-fits = dict(fit_models(params.models, Panel(read_netcdf(snakemake.input.record)), params.seed, network))
-changes = xr.concat([fit.changes for fit in fits.values()], "model").assign_coords(model=list(fits))
-job.save(changes, output.changes)
-for fit, path in zip(fits.values(), output.weights, strict=True):
-    save_weights(fit.weights, path)
-for table in COLUMNS:
-    job.save(gather(fits, table), output[table])
+job, params = Job(snakemake), snakemake.params
+methods = make_methods(params.models, params.network, params.seed, snakemake.resources.gpu)
+trials = fit_methods(ForecastRecord.load(snakemake.input.record), methods, params.ablations, params.seed)
+ForecastTrials(trials).save(snakemake.output.trials)
+for trial, path in zip(trials, snakemake.output.weights, strict=True):
+    trial.model.save(path)

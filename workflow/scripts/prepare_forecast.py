@@ -1,14 +1,14 @@
 from phreatic.files.netcdf import read_netcdf
-from phreatic.files.tables import read_table
-from phreatic.forecast.record import prepare_record
+from phreatic.forecast.step1_prepare import prepare_record
+from phreatic.weather.record import Weather
+from phreatic.wells.resample import WeeklyMeans
 
 from job import Job
 
-job = Job(snakemake)
-weather = read_table(snakemake.input.weather) if snakemake.input.weather else None
-record, wells, graph = prepare_record(
-    read_netcdf(snakemake.input.weekly), weather, **snakemake.params.settings, seed=snakemake.params.seed
-)
-job.save(record, snakemake.output.record)
-job.save(wells, snakemake.output.wells)
-job.save(graph, snakemake.output.graph)
+job, given = Job(snakemake), snakemake.input
+weekly = WeeklyMeans.of(read_netcdf(given.weekly))
+weather = Weather.read(given.weather) if given.weather else None
+record = prepare_record(weekly, weather, **snakemake.params.settings, seed=snakemake.params.seed)
+record.save(snakemake.output.record)
+job.save(record.wells, snakemake.output.wells)
+job.save(record.graph, snakemake.output.graph)

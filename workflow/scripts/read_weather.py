@@ -1,5 +1,4 @@
 from phreatic.files.tables import read_table
-from phreatic.weather.legacy import as_rows
 from phreatic.weather.netcdf import weather_fields
 from phreatic.weather.read import read_weather
 
@@ -10,4 +9,3 @@ weather = read_weather(
     given.files, read_table(given.sites), processes=snakemake.threads, **snakemake.params.layout
 )
 job.save(weather_fields(weather), snakemake.output.weather)
-job.save(as_rows(weather), snakemake.output.rows)

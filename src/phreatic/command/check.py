@@ -22,7 +22,6 @@ from phreatic.config.file import CONFIG_FILE, read_config
 from phreatic.config.inputs import weather_files
 from phreatic.config.study import Study, load_study
 from phreatic.errors import InputError
-from phreatic.weather.legacy import as_rows
 
 
 class _Steps:
@@ -92,7 +91,7 @@ def _run_steps(study: Study) -> int:
         files = _on_disk({"weather": weather_files(study)})
         weather = steps.run("Weather", lambda wells, _: check_weather(study, wells), wells, files)
     if study.forecast:
-        steps.run("Forecast", lambda wells: check_forecast(study, wells, weather and as_rows(weather)), wells)
+        steps.run("Forecast", lambda wells: check_forecast(study, wells, weather), wells)
     return steps.problems
 
 

@@ -77,7 +77,7 @@ class Forecast(Section):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if self.test[0] > self.test[1]:
+        if self.test and self.test[0] > self.test[1]:
             raise ValueError(
                 f"test: {self.test[0]} is after {self.test[1]}; give the first day, then the last"
             )
@@ -89,6 +89,16 @@ class Forecast(Section):
     def record_settings(self) -> dict:
         """What shapes the data that all models share."""
         return self.model_dump(exclude={"models", "ablations", "network"})
+
+    @property
+    def network_settings(self) -> dict:
+        """What shapes the networks, if there are any."""
+        return self.network.model_dump(exclude={"device"}) if set(self.models) & set(NETWORKS) else {}
+
+    @property
+    def fitted_settings(self) -> dict:
+        """All that a fitted model depends on."""
+        return self.model_dump() | {"network": self.network_settings}
 
     @property
     def candidates(self) -> list[str]:

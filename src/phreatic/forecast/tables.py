@@ -3,21 +3,19 @@
 import numpy as np
 import pandas as pd
 
-from phreatic.forecast.panel import Panel
-
 
 def forecast_rows(
-    panel: Panel, week: np.ndarray, well: np.ndarray, columns: dict[str, np.ndarray]
+    wells: np.ndarray, well: np.ndarray, origin: pd.DatetimeIndex, horizon: int, **columns: np.ndarray
 ) -> pd.DataFrame:
-    """One row per origin, well and horizon, from `columns` that broadcast to (forecast, horizon)."""
-    shape = len(week), len(panel.horizons)
-    origin, horizon = panel.weeks[week.repeat(shape[1])], np.tile(panel.horizons, shape[0])
+    """A row for each forecast and horizon. `well` is each forecast's position in `wells`, and the `columns`
+    broadcast to (forecast, horizon).
+    """
+    origins, horizons = origin.repeat(horizon), np.tile(np.arange(1, horizon + 1), len(well))
     keys = {
-        "well_id": pd.Categorical.from_codes(well.repeat(shape[1]), panel.wells),
-        "origin": origin,
-        "date": origin + (7 * horizon).astype("m8[D]"),
-        "horizon": horizon,
+        "well_id": pd.Categorical.from_codes(well.repeat(horizon), wells),
+        "origin": origins,
+        "date": origins + (7 * horizons).astype("m8[D]"),
+        "horizon": horizons,
     }
-    return pd.DataFrame(
-        keys | {name: np.broadcast_to(values, shape).ravel() for name, values in columns.items()}
-    )
+    shape = len(well), horizon
+    return pd.DataFrame(keys | {name: np.broadcast_to(x, shape).ravel() for name, x in columns.items()})

@@ -62,7 +62,7 @@ def _forecast(forecast: Forecast) -> Iterator[str]:
         if weeks := _spans(flagged):
             yield f"In the test, forecasts {weeks} weeks ahead {fault}."
     for flag, fault in (("stale", "no recent reading"), ("short_record", "under a year of readings")):
-        if wells := forecast.outlook.loc[forecast.outlook[flag], "well_id"].nunique():
+        if wells := forecast.latest.loc[forecast.latest[flag], "well_id"].nunique():
             yield f"Wells forecast with {fault}: {wells:,}."
 
 

@@ -28,12 +28,13 @@ def loss_curves(losses: pd.DataFrame) -> Figure:
 
 def ablations(scores: pd.DataFrame) -> Figure:
     """STGPM beside its variants that each lack one module, at the first and the last horizon."""
-    variants = scores[(scores["test"] == "test") & scores["model"].str.startswith("stgpm")]
+    whole = scores["model"].isin(scores["ablation_of"].dropna())
+    variants = scores[(scores["test"] == "test") & (whole | scores["ablation_of"].notna())]
     horizons = sorted(set(variants["horizon"].agg(["min", "max"])))
     figure, axes = style.panels(len(horizons), 2, style.PAGE_IN, 1.3, sharey=True)
     for ax, horizon in zip(axes, horizons, strict=True):
         rows = variants[variants["horizon"] == horizon].sort_values("model", ascending=False)
-        colours = np.where(rows["model"] == "stgpm", style.BLUE, style.SKY)
+        colours = np.where(rows["ablation_of"].isna(), style.BLUE, style.SKY)
         ax.bar_label(ax.barh(rows["model"].map(label), rows["skill"], color=colours), fmt="%.2f", padding=2)
         ax.axvline(0, color="black", linewidth=0.6)
         ax.margins(x=0.15)

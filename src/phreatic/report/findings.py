@@ -86,16 +86,16 @@ def _validation(reconstruction: Reconstruction) -> Finding:
 
 
 def _forecast(forecast: Forecast) -> Finding:
-    outlook = forecast.outlook[~forecast.outlook["stale"]]
-    judged = outlook.dropna(subset="usual_low_m")["well_id"].nunique()
-    text = f"Forecasts run to the week of {forecast.outlook['date'].max()}. "
+    latest = forecast.latest[~forecast.latest["stale"]]
+    judged = latest.dropna(subset="usual_low_m")["well_id"].nunique()
+    text = f"Forecasts run to the week of {forecast.latest['date'].max()}. "
     if judged:
         headline = f"{len(forecast.heading_low):,} of {judged:,} wells heading low"
         text += "Low means under the tenth percentile of the well's heads for the season."
     else:
-        headline = f"{forecast.outlook['well_id'].nunique():,} wells forecast"
+        headline = f"{forecast.latest['well_id'].nunique():,} wells forecast"
         text += "Their records are too short to say what is usual for the season."
-    return Finding("Outlook", headline, text)
+    return Finding("Forecast", headline, text)
 
 
 def _forecast_skill(forecast: Forecast) -> Finding:

@@ -62,7 +62,7 @@ def _line_style(model: str) -> dict:
 
 
 def skill_by_horizon(scores: pd.DataFrame) -> Figure:
-    tested = scores[(scores["test"] == "test") & ~scores["model"].str.startswith("stgpm_")]
+    tested = scores[(scores["test"] == "test") & scores["ablation_of"].isna()]
     if tested["skill"].isna().all():
         return style.notice("The test period has no reading to score a forecast on.")
     figure, axes = style.panels(3, 3, style.PAGE_IN, 2.1, sharex=True)

@@ -8,6 +8,10 @@ _LABELS = {
     "lstm": "LSTM",
     "gru": "GRU",
     "stgpm": "STGPM",
+    "stgpm_no_graph": "STGPM, no graph",
+    "stgpm_one_scale": "STGPM, one scale",
+    "stgpm_no_branch_attention": "STGPM, no branch attention",
+    "stgpm_no_cross_attention": "STGPM, no cross attention",
     "trees": "Boosted trees",
     "blend": "Selected blend",
     "tws": "Total water storage",
@@ -18,8 +22,6 @@ TESTS = {"hidden_months": "Hidden months", "hidden_wells": "Hidden wells", "retr
 
 
 def label(name: str) -> str:
-    if name.startswith("stgpm_"):
-        return f"STGPM, {name.removeprefix('stgpm_').replace('_', ' ')}"
     parts = dict.fromkeys(name.split("+"))
     return " + ".join(_LABELS.get(part, part.replace("_", " ").capitalize()) for part in parts)
 

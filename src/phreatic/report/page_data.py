@@ -126,15 +126,15 @@ def map_data(storage: Storage, reconstruction: Reconstruction | None) -> dict[st
 
 def forecast_data(forecast: Forecast) -> dict[str, Any]:
     """Heads are packed as departures from each well's `datum`: 16 bits of millimetres span only 65 m."""
-    outlook = forecast.outlook
-    first = outlook.drop_duplicates("well_id").merge(forecast.wells[["well_id", "lon", "lat"]])
+    latest = forecast.latest
+    first = latest.drop_duplicates("well_id").merge(forecast.wells[["well_id", "lon", "lat"]])
     first["low"] = first["well_id"].isin(forecast.heading_low["well_id"])
     wells = _thinned(first).set_index("well_id")
     columns = ["head_m", "lower_m", "upper_m", "usual_low_m"]
-    departures = outlook[columns].sub(outlook["well_id"].map(wells["head_m"]), axis=0)
-    horizons = np.unique(outlook["horizon"])
+    departures = latest[columns].sub(latest["well_id"].map(wells["head_m"]), axis=0)
+    horizons = np.unique(latest["horizon"])
     steps = {column.removesuffix("_m"): (column, STEP_M) for column in columns}
-    values = _by_time(departures, outlook["well_id"], outlook["horizon"], (horizons, wells.index), steps)
+    values = _by_time(departures, latest["well_id"], latest["horizon"], (horizons, wells.index), steps)
     heads_m = forecast.weekly["head_m"].to_pandas()[wells.index]
     week = (
         heads_m.index.get_indexer(pd.to_datetime(wells["origin"])) + np.arange(1 - HISTORY_WEEKS, 1)[:, None]

@@ -12,6 +12,7 @@ import xarray as xr
 from phreatic.files.netcdf import open_netcdf
 from phreatic.files.tables import read_table
 from phreatic.report.outlines import Outlines, read_outlines
+from phreatic.wells.resample import WeeklyMeans
 
 _READERS: dict[str, Callable[[str], Any]] = {
     ".nc": open_netcdf,
@@ -52,8 +53,8 @@ class Reconstruction:
 
 @dataclass(frozen=True)
 class Forecast:
-    outlook: pd.DataFrame
-    weekly: xr.Dataset
+    latest: pd.DataFrame
+    weekly: WeeklyMeans
     wells: pd.DataFrame
     scores: pd.DataFrame
 
@@ -64,7 +65,7 @@ class Forecast:
     @property
     def heading_low(self) -> pd.DataFrame:
         """For each well with recent readings that is forecast below its usual range, its worst week."""
-        low = self.outlook[self.outlook["below_usual"] & ~self.outlook["stale"]]
+        low = self.latest[self.latest["below_usual"] & ~self.latest["stale"]]
         low = low.assign(
             shortfall_m=low["usual_low_m"] - low["head_m"],
             from_week=low.groupby("well_id")["date"].transform("min"),

@@ -5,6 +5,7 @@ import pandas as pd
 import xarray as xr
 
 from phreatic.errors import InputError
+from phreatic.files.fields import Fields
 
 MAX_CELLS = 50_000_000
 _A_MONDAY = np.datetime64("1970-01-05")
@@ -22,22 +23,40 @@ _ATTRS = {
 }
 
 
-def monthly_means(readings: pd.DataFrame, sites: pd.DataFrame) -> xr.Dataset:
-    """`level_m(time, well)` for the wells of `sites`, each month labelled by its first day."""
+class MonthlyMeans(Fields):
+    """On (time, well), where a month is labelled by its first day."""
+
+    __slots__ = ()
+    level_m: xr.DataArray
+
+
+class WeeklyMeans(Fields):
+    """On (time, well), where a week runs from Monday to Sunday and is labelled by its Monday."""
+
+    __slots__ = ()
+    head_m: xr.DataArray
+    last_head_m: xr.DataArray
+    """The mean on the week's last day with a reading."""
+    last_day: xr.DataArray
+    """That day, Monday being 0."""
+
+
+def monthly_means(readings: pd.DataFrame, sites: pd.DataFrame) -> MonthlyMeans:
+    """Each month's mean level at the wells of `sites`."""
     well, day, level_m = _daily_means(readings, sites)
     month = day.astype("M8[M]")
     last, mean_m = _run_means(well, month, level_m)
-    return _dataset({"level_m": mean_m}, month[last], 1, well[last], sites)
+    return MonthlyMeans.of(_dataset({"level_m": mean_m}, month[last], 1, well[last], sites))
 
 
-def weekly_means(readings: pd.DataFrame, sites: pd.DataFrame) -> xr.Dataset:
-    """`head_m(time, well)` over Monday to Sunday, labelled by the Monday, and each week's last head."""
+def weekly_means(readings: pd.DataFrame, sites: pd.DataFrame) -> WeeklyMeans:
+    """Each week's mean head and last head at the wells of `sites`."""
     well, day, head_m = _daily_means(readings, sites)
     weekday = ((day - _A_MONDAY).astype(int) % 7).astype("int8")
     monday = day - weekday
     last, mean_m = _run_means(well, monday, head_m)
     values = {"head_m": mean_m, "last_head_m": head_m[last], "last_day": weekday[last]}
-    return _dataset(values, monday[last], 7, well[last], sites)
+    return WeeklyMeans.of(_dataset(values, monday[last], 7, well[last], sites))
 
 
 def _daily_means(readings: pd.DataFrame, sites: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

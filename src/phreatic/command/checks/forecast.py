@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from phreatic.forecast.record import prepare_record
-from phreatic.wells.resample import weekly_means
-from phreatic.wells.screen import screen_for_forecasts
+from phreatic.forecast.step1_prepare import prepare_record
+from phreatic.weather.record import Weather
+from phreatic.wells.observations import Wells
+from phreatic.wells.weekly import screened_weeks
 
 
-def check_forecast(study: Any, wells: Any, weather: Any) -> None:
-    readings, _ = screen_for_forecasts(wells.readings, wells.sites, study.wells.screen)
-    settings = study.forecast.record_settings
-    prepare_record(weekly_means(readings, wells.sites), weather, **settings, seed=study.seed)
+def check_forecast(study: Any, wells: Wells, weather: Weather | None) -> None:
+    weekly, _ = screened_weeks(wells.readings, wells.sites, study.wells.screen)
+    prepare_record(weekly, weather, **study.forecast.record_settings, seed=study.seed)

@@ -1,1 +1,1 @@
-"""STGPM and its recurrent baselines. All but `model` and `explain` need only torch and numpy."""
+"""The Jinan paper's STGPM and its recurrent baselines. `method` joins them to the forecast's chain."""

@@ -5,7 +5,8 @@ import shap
 import torch
 from torch import nn
 
-from phreatic.forecast.forecaster import Explanation
+from phreatic.forecast.inputs.feature import Feature
+from phreatic.forecast.models.base import Explanation
 from phreatic.forecast.networks.examples import Batch, Examples
 
 MAX_COALITIONS = 256
@@ -13,7 +14,7 @@ MAX_COALITIONS = 256
 
 @torch.no_grad()
 def explain_drivers(
-    network: nn.Module, examples: Examples, names: np.ndarray, week: torch.Tensor, well: torch.Tensor
+    network: nn.Module, examples: Examples, features: list[Feature], week: torch.Tensor, well: torch.Tensor
 ) -> Explanation:
     """A driver that is left out stands at its training mean through the whole year of inputs.
 
@@ -21,7 +22,7 @@ def explain_drivers(
     """
     network.eval()
     drivers, first, player = np.unique(
-        [name.split(": ")[0] for name in names], return_index=True, return_inverse=True
+        [feature.driver for feature in features], return_index=True, return_inverse=True
     )
     players = len(drivers) + 1
     values, parts, bases = [], [], []
@@ -43,4 +44,4 @@ def explain_drivers(
         bases.append(explainer.expected_value)
         nodes = batch.nodes[:, 0].cpu().numpy()
         values.append([*nodes[0, first], nodes[1:, 0].mean()])
-    return Explanation(np.append(drivers, "neighbours"), np.array(values), np.array(parts), np.array(bases))
+    return Explanation([*drivers, "neighbours"], np.array(values), np.array(parts), np.array(bases))

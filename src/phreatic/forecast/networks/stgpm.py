@@ -42,22 +42,31 @@ class SageLayer(nn.Module):
 
 
 class STGPM(nn.Module):
-    """`ablation` is one of no_graph, one_scale, no_branch_attention and no_cross_attention, or empty."""
+    """Each of the last four arguments switches off one module, for an ablation."""
 
     def __init__(
-        self, channels: int, features: int, hidden: int, horizons: int, aggregator: str, ablation: str = ""
+        self,
+        channels: int,
+        features: int,
+        hidden: int,
+        horizons: int,
+        aggregator: str | None,
+        graph: bool = True,
+        three_scales: bool = True,
+        branch_attention: bool = True,
+        cross_attention: bool = True,
     ) -> None:
         super().__init__()
-        self.windows = WINDOWS_WEEKS[1:2] if ablation == "one_scale" else WINDOWS_WEEKS
-        summary = None if ablation == "no_graph" else aggregator
+        self.windows = WINDOWS_WEEKS if three_scales else WINDOWS_WEEKS[1:2]
+        summary = aggregator if graph else None
         self.outer, self.inner = SageLayer(features, hidden, summary), SageLayer(hidden, hidden, summary)
         self.branches = nn.ModuleList(GRU(channels, hidden) for _ in self.windows)
         self.importance = None
-        if ablation != "no_branch_attention":
+        if branch_attention:
             self.importance = nn.Sequential(
                 nn.Linear(hidden, hidden), nn.Tanh(), nn.Linear(hidden, 1, bias=False)
             )
-        self.crossed = ablation != "no_cross_attention"
+        self.crossed = cross_attention
         if self.crossed:
             self.query, self.key, self.value = (nn.Linear(hidden, hidden, bias=False) for _ in range(3))
         self.readout = readout((2 + self.crossed) * hidden, hidden, horizons)
@@ -97,9 +106,11 @@ class STGPM(nn.Module):
 class Recurrent(nn.Module):
     """The baselines: one GRU or LSTM over the well's own last year."""
 
-    def __init__(self, cell: str, channels: int, hidden: int, layers: int, horizons: int) -> None:
+    def __init__(
+        self, cell: type[GRU | LSTM], channels: int, hidden: int, layers: int, horizons: int
+    ) -> None:
         super().__init__()
-        self.cell = {"gru": GRU, "lstm": LSTM}[cell](channels, hidden, layers)
+        self.cell = cell(channels, hidden, layers)
         self.readout = readout(hidden, hidden, horizons)
 
     def forward(self, batch: Batch) -> Tensor:

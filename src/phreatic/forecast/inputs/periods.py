@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from phreatic.errors import InputError
+from phreatic.files.stored import Stored
 
 MAX_VALIDATION_WEEKS = 260
 MIN_TRAINING_WEEKS = 26
@@ -14,7 +15,7 @@ MIN_VALIDATION_WEEKS = 13
 
 
 @dataclass(frozen=True)
-class Periods:
+class WeekSplit(Stored):
     """Week numbers at which validation and test begin, and of the first week after the test."""
 
     validation: int
@@ -23,12 +24,14 @@ class Periods:
 
 
 def split_weeks(
-    read: pd.DataFrame, test: tuple[date, date], validation_share: float, horizon: int
-) -> Periods:
+    read: pd.DataFrame, test: tuple[date, date] | None, validation_share: float, horizon: int
+) -> WeekSplit:
     """`read` tells which weeks (rows, by their Monday) have a reading at which well.
 
-    A week that holds any day of the test period belongs to it.
+    A week that holds any day of the test period belongs to it. Without `test`, it is the last year,
+    or the last fifth of a record under five years.
     """
+    test = test or (read.index[-min(52, len(read) // 5 + 1)].date(), read.index[-1].date())
     first, last = (pd.Timestamp(day) for day in test)
     start = int(read.index.searchsorted(first - pd.Timedelta(days=6)))
     end = int(read.index.searchsorted(last, side="right"))
@@ -50,4 +53,4 @@ def split_weeks(
             f"forecast.test: the {start} weeks before {test[0]} are too few to train and validate on; "
             f"{record}. A horizon of {horizon} weeks needs {needed} or more. Start the test later."
         )
-    return Periods(validation, start, end)
+    return WeekSplit(validation, start, end)

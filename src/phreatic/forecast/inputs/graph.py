@@ -15,6 +15,9 @@ def link_wells(points: np.ndarray, established: np.ndarray, count: int) -> pd.Da
     Edges between established wells run both ways. Any other well only listens to its nearest
     established ones, so that adding it changes nothing for them.
     """
+    if np.isnan(points).any() or not established.any():  # each well is then its own neighbour
+        well = np.arange(len(points))
+        return pd.DataFrame({"well": well, "neighbour": well, "distance_km": 0.0, "weight": 1.0})
     sources = np.flatnonzero(established)
     distance_km, index = nearest(points, points[sources], count + 1)
     well = np.repeat(np.arange(len(points)), index.shape[1])

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from phreatic.forecast.gaps import carry_forward
 from phreatic.wells.records import GROSS_M
+from phreatic.wells.resample import WeeklyMeans
 
 # A jump is also this many times the well's large weekly changes, so that a karst spring's floods stay.
 TIMES_LARGE = 20
@@ -18,10 +18,10 @@ TIMES_LARGE = 20
 log = logging.getLogger(__name__)
 
 
-def restart_after_jumps(weekly: xr.Dataset, stop: int) -> tuple[xr.Dataset, np.ndarray]:
+def restart_after_jumps(weekly: WeeklyMeans, stop: int) -> tuple[WeeklyMeans, np.ndarray]:
     """Blank each well's weeks before its last gross jump in the first `stop` weeks, and say so by well."""
     head_m = weekly["head_m"].values[:stop]
-    change_m = np.abs(head_m - pd.DataFrame(carry_forward(head_m)).shift())
+    change_m = np.abs(head_m - pd.DataFrame(head_m).ffill().shift())
     jumps = change_m > np.fmax(GROSS_M, TIMES_LARGE * change_m.quantile(0.9))
     start = jumps[::-1].idxmax().where(jumps.any(), 0).to_numpy()
     notes = np.full(len(start), "", dtype=object)
@@ -30,4 +30,4 @@ def restart_after_jumps(weekly: xr.Dataset, stop: int) -> tuple[xr.Dataset, np.n
         notes[well] = f"weeks before {monday:%Y-%m-%d} are unused: the level then jumps by {size_m:.0f} m"
         log.warning("Well %s: %s", weekly["well"].values[well], notes[well])
     kept = xr.DataArray(np.arange(weekly.sizes["time"])[:, None] >= start, dims=["time", "well"])
-    return weekly.where(kept), notes
+    return WeeklyMeans.of(weekly.where(kept)), notes

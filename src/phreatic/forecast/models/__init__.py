@@ -1,0 +1,1 @@
+"""The baselines and the default models, and what every model offers."""
