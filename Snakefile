@@ -21,7 +21,7 @@ include: "workflow/rules/weather.smk"
 include: "workflow/rules/interpolation.smk"
 include: "workflow/rules/networks.smk"
 include: "workflow/rules/reconstruct.smk"
-include: "workflow/rules/evaluation.smk"
+include: "workflow/rules/trends.smk"
 include: "workflow/rules/forecast.smk"
 include: "workflow/rules/report.smk"
 

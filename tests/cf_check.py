@@ -13,4 +13,5 @@ def cf_complaints(path, weight=BaseCheck.MEDIUM):
         groups, crashes = suite.run_all(dataset, ["cf"])["cf"]
     assert not crashes
     failed = [group for group in groups if group.weight >= weight and group.value[0] < group.value[1]]
-    return [message for group in failed for message in group.msgs]
+    # Series are on (time, well), as pandas and most users have them. CF only recommends the other order.
+    return [text for group in failed for text in group.msgs if "not in the recommended order" not in text]

@@ -31,7 +31,10 @@ groups:
   - interpolate_wells=targets
   - record_provenance=summary
   - tabulate_readings=summary
-  - fit_well_model=summary
+  - measure_trends=summary
+  - measure_trends_beside_levels=summary
+  - fit_baselines=summary
+  - fit_pooled=summary
   - select_model=summary
   - publish_levels=summary
   - estimate_level_trends=summary
@@ -51,6 +54,8 @@ set-resources:
   average_weeks: *short
   prepare_forecast: *short
   interpolate_wells: *short
+  measure_trends: *short
+  measure_trends_beside_levels: *short
   select_model: *short
   publish_levels: *short
   estimate_level_trends: *short

@@ -7,10 +7,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:  # also what lets `fingerprint` see behind these names
+    from phreatic.api.basin import read_basin as read_basin
     from phreatic.api.forecast import Forecaster as Forecaster
     from phreatic.api.loading import load as load
     from phreatic.api.reading import read_weather as read_weather
     from phreatic.api.reading import read_wells as read_wells
+    from phreatic.api.reconstruct import Reconstructor as Reconstructor
     from phreatic.errors import InputError as InputError
     from phreatic.evaluation.distribution import Distribution as Distribution
     from phreatic.weather.record import Weather as Weather
@@ -19,6 +21,8 @@ if TYPE_CHECKING:  # also what lets `fingerprint` see behind these names
 _MODULES = {
     "read_wells": "api.reading",
     "read_weather": "api.reading",
+    "read_basin": "api.basin",
+    "Reconstructor": "api.reconstruct",
     "Wells": "wells.observations",
     "Weather": "weather.record",
     "Forecaster": "api.forecast",

@@ -4,8 +4,9 @@ import pytest
 import xarray as xr
 
 from phreatic.evaluation.areas import area_weights_km2
-from phreatic.evaluation.trends import level_trends, model_trend, storage_trends
+from phreatic.evaluation.trends import storage_trends
 from phreatic.evaluation.volumes import storage_series
+from phreatic.sources.region import Region
 
 TIME = pd.date_range("2003-01", periods=121, freq="MS")
 MONTH = xr.DataArray(np.arange(121.0), {"time": TIME})
@@ -16,8 +17,9 @@ def region():
     """Six by six pixels; the three northern rows are a zone, and half the size of the others."""
     grid = xr.DataArray(np.ones((6, 6)), {"lat": np.arange(6) / 2, "lon": np.arange(6) / 2})
     north = (grid * grid.lat) >= 1.5
-    variables = {"inside": grid > 0, "area_km2": xr.where(north, 1000.0, 2000), "zone": north.astype(int) - 1}
-    return xr.Dataset(variables, {"zone_name": ["north"]})
+    variables = {"inside": grid > 0, "area_km2": xr.where(north, 4000.0, 8000), "zone": north.astype(int) - 1}
+    variables["zone_area_km2"] = (4000.0 * north).expand_dims("zone_name")
+    return Region(variables, {"zone_name": ["north"]})
 
 
 @pytest.fixture
@@ -32,14 +34,14 @@ def test_trends_and_volumes_are_weighted_by_area(region, storage):
     assert maps.gws_significant.all()
     rows = table.set_index(["area", "quantity"])
     assert rows.trend_mm_per_month["region", "tws"] == pytest.approx(-2)
-    assert rows.change_km3["region", "tws"] == pytest.approx(-0.24e-3 * 54_000)
-    assert rows.change_km3["north", "gws"] == pytest.approx(-0.24e-3 * 18_000)
+    assert rows.change_km3["region", "tws"] == pytest.approx(-0.24e-3 * 216_000)
+    assert rows.change_km3["north", "gws"] == pytest.approx(-0.24e-3 * 72_000)
     last = (
         storage_series(storage, area_weights_km2(region))
         .set_index(["area", "month"])
         .loc["region", "2013-01"]
     )
-    assert (last.tws_mm, last.tws_km3) == pytest.approx((-240, -0.24e-3 * 54_000))
+    assert (last.tws_mm, last.tws_km3) == pytest.approx((-240, -0.24e-3 * 216_000))
 
 
 def test_filled_months_are_flagged_and_are_no_evidence(region, storage):
@@ -64,9 +66,7 @@ def test_a_zone_without_data_gets_blanks(region, storage):
 
 
 @pytest.mark.parametrize(("mascons", "expected_mm"), [(None, 20), (1, 20), (2, 20 / 2**0.5)])
-def test_uncertainty_averages_out_over_mascons_and_not_over_pixels(
-    region, storage, caplog, mascons, expected_mm
-):
+def test_uncertainty_averages_out_over_mascons_and_not_over_pixels(region, storage, mascons, expected_mm):
     ones = xr.ones_like(storage.tws)
     storage = storage.assign(tws=50 * ones, tws_uncertainty=20 * ones, gws_uncertainty=25 * ones)
     if mascons:
@@ -75,17 +75,11 @@ def test_uncertainty_averages_out_over_mascons_and_not_over_pixels(
     assert (row.tws_mm, row.tws_uncertainty_mm) == pytest.approx((50, expected_mm))
     assert row.gws_uncertainty_mm == pytest.approx(np.hypot(expected_mm, 15))
     assert row.independent_estimates == 1
-    assert "one independent GRACE estimate" in caplog.text
 
 
-def test_the_error_that_pixels_share_does_not_average_out(region, storage):
-    level_m = (storage.tws / 100).drop_isel(time=range(40, 60))
-    levels = xr.Dataset({"level_anomaly": level_m, "trend_model_sd": 15.0 * region.inside})
-    levels["trend_shared_sd"] = 6.0 * region.inside
-    maps, table = level_trends(levels, storage.filled[:100], area_weights_km2(region))
-    np.testing.assert_allclose(maps.level_trend, storage.tws[1] * 10)
-    np.testing.assert_allclose(model_trend(level_m, storage.filled), maps.level_trend)
-    sd = (table.upper_mm_per_month - table.trend_mm_per_month) / 1.812  # Student's t, 10 degrees of freedom
-    assert sd[0] == pytest.approx(6, rel=0.01)
-    assert 10 < sd[1] < 15
-    assert (maps.level_significant <= (region.zone == 0)).all()
+@pytest.mark.parametrize("scale", [1, 0.1])
+def test_an_area_too_small_for_grace_keeps_its_depths_and_has_no_volume(region, storage, scale):
+    weights_km2 = scale * area_weights_km2(region)
+    table, series = storage_trends(storage, weights_km2)[1], storage_series(storage, weights_km2)
+    assert table[["trend_mm_per_month", "area_km2"]].notna().all(axis=None)
+    assert table["change_km3"].isna().all() == series["gws_km3"].isna().all() == (scale < 1)

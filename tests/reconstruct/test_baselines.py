@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 
 from phreatic.evaluation.climatology import climatology
-from phreatic.reconstruct.baselines import regression, spread
+from phreatic.reconstruct.models.baselines import regression, straight_line
 
 
 def test_climatology_is_the_calendar_mean():
@@ -24,10 +24,11 @@ def test_regression_recovers_a_planted_slope():
     np.testing.assert_allclose(regression(seen_m, storage_mm), level_m, atol=1e-9)
 
 
-def test_spread_leaves_out_the_season():
-    noise_m = np.random.default_rng(0).normal(0, [0.5, 2], (1200, 2))
-    level_m = noise_m + 3 * np.cos(np.arange(1200) * np.pi / 6)[:, None]
-    np.testing.assert_allclose(spread(level_m), [0.5, 2], rtol=0.05)
+def test_a_straight_line_runs_on_through_unread_years():
+    level_m = (0.02 * np.arange(72) + np.cos(np.arange(72) * np.pi / 6))[:, None]
+    np.testing.assert_allclose(
+        straight_line(np.where(np.arange(72)[:, None] >= 36, level_m, np.nan)), level_m
+    )
 
 
 def test_two_readings_at_one_storage_give_no_wild_slope():

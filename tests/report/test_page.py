@@ -1,4 +1,5 @@
 import base64
+import re
 import zlib
 from dataclasses import replace
 
@@ -145,5 +146,5 @@ def test_a_large_study_is_thinned_and_says_so(study, monkeypatch):
     expected = table.reindex(data["months"])[wells["names"]]
     np.testing.assert_allclose(unpack(wells["values"]["level"]), expected.values.ravel(), atol=1e-3)
     page = render_page(study)
-    assert "one pixel in 4" in page
+    assert re.search(r"one pixel in \d", page)
     assert "4 of the 16 wells" in page

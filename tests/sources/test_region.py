@@ -31,8 +31,10 @@ def test_grid_is_aligned_with_gldas_and_has_a_halo():
     grid = grid_of(6.1, 46, 7, 46.5)
     np.testing.assert_allclose(grid.lon, np.arange(5.625, 7.5, 0.25))
     assert grid.inside.sum() == 8
-    area_m2, _ = pyproj.Geod(ellps="WGS84").geometry_area_perimeter(shapely.box(6, 46, 7, 46.5))
-    assert grid.area_km2.where(grid.inside).sum() == pytest.approx(area_m2 / 1e6, rel=0.005)
+    area_m2, _ = pyproj.Geod(ellps="WGS84").geometry_area_perimeter(
+        shapely.box(6.1, 46, 7, 46.5).segmentize(0.01)
+    )
+    assert grid.area_km2.sum() == pytest.approx(area_m2 / 1e6, rel=1e-6)
 
 
 @pytest.mark.parametrize(
@@ -56,7 +58,7 @@ def test_longitudes_up_to_360_are_turned_around_zero(save):
 
 @pytest.mark.filterwarnings("ignore:'crs' was not provided")
 def test_projected_outline_needs_its_system(save):
-    box = gpd.GeoSeries([shapely.box(14, 50, 16, 51)], crs=4326)
+    box = gpd.GeoSeries([shapely.box(14.1, 50.1, 15.9, 50.9)], crs=4326)
     expected, projected = pixels(save(box)), list(box.to_crs(32633))
     assert pixels(save(projected, "utm.gpkg", 32633)) == expected
     bare = save(projected, "bare.shp", None)
@@ -67,7 +69,7 @@ def test_projected_outline_needs_its_system(save):
 
 def test_crossed_ring_keeps_both_lobes_and_closed_line_is_filled(save):
     bow_tie = pixels(save([shapely.Polygon([(0, 0), (4, 2), (4, 0), (0, 2)])]))
-    assert {(0.375, 1.125), (3.625, 1.125)} <= bow_tie and len(bow_tie) == 64
+    assert {(0.375, 1.125), (3.625, 1.125)} <= bow_tie and len(bow_tie) == 80
     assert len(pixels(save([shapely.LineString(shapely.box(0, 0, 1, 1).exterior)]))) == 16
     with pytest.raises(InputError, match="encloses no area"):
         pixels(save([shapely.Point(1, 1)]))
@@ -77,6 +79,27 @@ def test_region_smaller_than_a_pixel_keeps_its_own_area():
     grid = grid_of(0.01, 0.01, 0.06, 0.06)
     assert grid.inside.sel(lon=0.125, lat=0.125) and grid.inside.sum() == 1
     assert grid.area_km2.where(grid.inside).sum() == pytest.approx((0.05 * 111.2) ** 2, rel=0.01)
+
+
+def test_a_small_valley_gets_fine_pixels_and_the_area_of_its_polygon(save):
+    valley = shapely.Point(-113.6, 37.8).buffer(0.2)
+    grid = region_grid(read_shapes(save([valley])))
+    area_m2, _ = pyproj.Geod(ellps="WGS84").geometry_area_perimeter(valley)
+    assert (grid.attrs["resolution"], grid.area_km2.sum()) == (
+        0.05,
+        pytest.approx(abs(area_m2) / 1e6, rel=1e-4),
+    )
+    assert region_grid(read_shapes(bounds=(6, 46, 8, 48))).attrs["resolution"] == 0.25
+
+
+def test_where_chooses_polygons(save):
+    path = save(
+        [shapely.box(0, 0, 1, 1), shapely.box(5, 0, 6, 1)], Aquifer_Name=["Beryl", "Cedar Valley"], id=[1, 2]
+    )
+    assert pixels(path, where={"aquifer name": ["cedar valley"]}) == pixels(path, where={"id": ["2"]})
+    assert len(pixels(path, where={"id": ["2"]})) == 16
+    with pytest.raises(InputError, match="Choose among Beryl, Cedar Valley"):
+        pixels(path, where={"Aquifer_Name": ["Cedar"]})
 
 
 def test_zones_are_joined_by_name_and_empty_ones_left_out(save):
@@ -102,4 +125,4 @@ def test_impossible_region_settings_are_refused(settings):
 
 
 def test_real_invalid_outline(shared):
-    assert len(pixels(str(shared / "cases/ganga/data/outline.geojson"))) == 1466
+    assert len(pixels(str(shared / "cases/ganga/data/outline.geojson"))) == 1618

@@ -7,10 +7,12 @@ import sys
 import pandas as pd
 import pytest
 
+# The least skill and the largest error of the regional mean [m], in each part that the judge scores.
 FLOORS = {
-    "ganga": {"grid": (0.22, 0.31), "wells": (0.22, 0.31), "grid_unseen": (0.05, 0.55)},
-    "ganga-long": {"grid": (0.08, 0.51), "wells": (0.08, 0.51)},
-    "swiss-reconstruct": {"grid": (0.2, 0.25), "wells": (0.32, 0.25)},
+    "ganga": {"grid": (0.245, 0.33), "wells": (0.273, 0.33), "grid_unseen": (0.1, 0.5)},
+    "ganga-mixed": {"wells": (0.24, 0.16)},
+    "chile-mixed": {"grid": (0.25, 1.2), "wells": (0.4, 1.0)},
+    "swiss-reconstruct": {"grid": (0.33, 0.25), "wells": (0.37, 0.25)},
 }
 
 

@@ -76,16 +76,18 @@ def test_a_second_run_does_nothing_even_after_moving_the_study(study, run_workfl
 
 def test_a_network_setting_reruns_only_the_network_and_what_follows(study, run_workflow):
     configure(study, network={"epochs": 3, "patience": 2})
-    assert planned(run_workflow, study) == {"train_network", "retrieve_lstm"} | AFTER_MODELS
+    assert planned(run_workflow, study) == {"train_network", "retrieve_lstm", "score_as_paper"} | AFTER_MODELS
 
 
 def test_a_library_edit_reruns_only_the_rules_that_reach_it(study, run_workflow, tmp_path):
     library = shutil.copytree(Path(phreatic.__file__).parent, tmp_path / "src/phreatic")
     env = os.environ | {"PYTHONPATH": str(library.parent)}
     assert planned(run_workflow, study, env) == set()
-    with (library / "reconstruct/pooled.py").open("a") as module:
-        module.write("REGION_KM = 200\n")
-    assert planned(run_workflow, study, env) == {"fit_well_model"} | AFTER_MODELS
+    with (library / "spacetime/learning.py").open("a") as module:
+        module.write("ROUNDS = 15\n")
+    assert (
+        planned(run_workflow, study, env) == {"fit_pooled", "fit_baselines", "score_as_paper"} | AFTER_MODELS
+    )
 
 
 def test_new_readings_leave_storage_alone(study, run_workflow):
@@ -102,7 +104,7 @@ def test_a_period_outside_the_data_stops_the_run_before_training(study, run_work
     assert done.returncode
     assert "reconstruct.retrieval runs from 1990-01 to 2018-09, outside the data" in done.stdout
     assert "Traceback" not in done.stdout
-    assert not re.search(r"rule (train_network|fit_well_model)", done.stdout)
+    assert not re.search(r"rule (train_network|fit_pooled)", done.stdout)
 
 
 def test_a_shapefile_s_new_coordinate_system_is_noticed(tmp_path, run_workflow):

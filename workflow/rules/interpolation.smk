@@ -22,6 +22,7 @@ if study.reconstruct:
             runtime=lambda wildcards, input: int(5 + input.size_mb / 2),
         params:
             methods=METHODS,
+            variogram=study.reconstruct.variogram,
             seed=study.seed,
             synthetic=study.synthetic,
             code=fingerprint("interpolate_wells"),

@@ -1,4 +1,5 @@
 from phreatic.config.inputs import study_inputs
+from phreatic.reconstruct.networks.architectures import ARCHITECTURES
 
 # Each name gives a PNG, which `snakemake --report` shows with the caption in workflow/report/, and a PDF.
 png = lambda name, category: report(
@@ -43,7 +44,7 @@ if study.grace:
 
 
 if study.reconstruct:
-    TRANSFORMERS = [model for model in study.reconstruct.networks if model != "lstm"]
+    TRANSFORMERS = [model for model in study.reconstruct.networks if ARCHITECTURES[model].has_attention]
 
     rule draw_reconstruction:
         input:

@@ -1,18 +1,19 @@
-from phreatic.evaluation.interpolation import cross_validate
 from phreatic.files.netcdf import read_netcdf
-from phreatic.interpolation.fields import interpolate_fits, log_coverage
-from phreatic.interpolation.pixels import well_points
+from phreatic.reconstruct.paper.map_scores import cross_validate
+from phreatic.reconstruct.paper.maps import interpolate_fits, log_coverage
+from phreatic.reconstruct.step3_folds import Fits
 
 from job import Job
 
-job = Job(snakemake)
-methods, output = snakemake.params.methods, snakemake.output
-fits = read_netcdf(snakemake.input.fits)
-level_m, points = fits.level_m.values, well_points(fits)
-log_coverage(level_m, points)
-
-for method, map_path, target_path in zip(methods, output.maps, output.targets, strict=True):
-    final, targets = interpolate_fits(method, fits)
+job, params, output = Job(snakemake), snakemake.params, snakemake.output
+fits = Fits.of(read_netcdf(snakemake.input.fits))
+fits = fits.isel(well=fits.fold.values >= 0)
+log_coverage(fits.level_m.values, fits.points)
+for method, map_path, target_path in zip(params.methods, output.maps, output.targets, strict=True):
+    final, targets_m = interpolate_fits(method, fits, params.variogram)
     job.save(final, map_path)
-    job.save(targets, target_path)
-job.save(cross_validate(methods, level_m, points, snakemake.params.seed), output.scores)
+    job.save(targets_m.to_dataset(), target_path)
+job.save(
+    cross_validate(params.methods, fits.level_m.values, fits.points, params.seed, params.variogram),
+    output.scores,
+)

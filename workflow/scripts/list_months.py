@@ -1,9 +1,10 @@
 from phreatic.files.netcdf import open_netcdf
-from phreatic.reconstruct.predictors import months_to_estimate
+from phreatic.reconstruct.step1_predictors import Predictors, months_to_estimate
 
 from job import Job
 
-job = Job(snakemake)
-predictors = open_netcdf(snakemake.input.predictors)
-months = months_to_estimate(predictors, snakemake.params.training, snakemake.params.retrieval)
-job.save(months, snakemake.output[0])
+job, params = Job(snakemake), snakemake.params
+predictors = Predictors.of(open_netcdf(snakemake.input.predictors))
+job.save(
+    months_to_estimate(predictors, params.training, params.retrieval, params.changes), snakemake.output[0]
+)

@@ -1,12 +1,12 @@
 from phreatic.files.netcdf import read_netcdf
-from phreatic.reconstruct.fits import locate_wells, plan_fits
-from phreatic.reconstruct.predictors import build_predictors
+from phreatic.reconstruct.plan import prepare_training
+from phreatic.sources.region import Region
+from phreatic.storage.variables import Drivers
 
 from job import Job
 
-job = Job(snakemake)
-params, region = snakemake.params, read_netcdf(snakemake.input.region)
-predictors = build_predictors(read_netcdf(snakemake.input.drivers), params.predictors, params.training)
-wells = locate_wells(read_netcdf(snakemake.input.monthly), region, params.training)
-job.save(plan_fits(wells, region, predictors, params.max_distance_km, params.seed), snakemake.output.fits)
-job.save(predictors, snakemake.output.predictors)
+job, given = Job(snakemake), snakemake.input
+region, drivers = Region.of(read_netcdf(given.region)), Drivers.of(read_netcdf(given.drivers))
+training = prepare_training(region, drivers, read_netcdf(given.monthly).level_m, **snakemake.params.settings)
+for name, result in training._asdict().items():
+    job.save(result, snakemake.output[name])

@@ -13,7 +13,7 @@ job = Job(snakemake)
 fits = NetworkFits.of(reduce(xr.Dataset.fillna, map(read_netcdf, snakemake.input.parts)))
 weights = [path for folder in snakemake.input.weights for path in sorted(Path(folder).glob("*.safetensors"))]
 predictors = read_netcdf(snakemake.input.predictors)["value"]
-in_training = read_netcdf(snakemake.input.months)["in_training"]
+in_training = read_netcdf(snakemake.input.months)["in_reference"]
 levels, attention = retrieve(weights, predictors, in_training, snakemake.threads)
 job.save(levels, snakemake.output.levels)
 job.save(fits.drop_sel(fit="final"), snakemake.output.fits)

@@ -1,32 +1,29 @@
-import pandas as pd
-import xarray as xr
-
-from phreatic.evaluation import paper
-from phreatic.evaluation.areas import area_masks, area_weights_km2
 from phreatic.files.netcdf import open_netcdf, read_netcdf
+from phreatic.reconstruct.paper.comparison import InterpolationRun, ModelRun, compare_as_paper
+from phreatic.reconstruct.step3_folds import Fits
+from phreatic.sources.region import Region
 
 from job import Job
 
-job = Job(snakemake)
-inputs, (methods, models) = snakemake.input, snakemake.params.choices.values()
-region, hidden = read_netcdf(inputs.region), open_netcdf(inputs.fits).hidden_month.sel(fit="paper").values
-weights_km2, runs = area_weights_km2(region), zip(inputs.estimates, inputs.levels, strict=True)
+job, given, (methods, models) = Job(snakemake), snakemake.input, snakemake.params.choices.values()
+files = zip(given.estimates, given.levels, strict=True)
 
-pixels, series = [], []
-for method, field, target in zip(methods, inputs.fields, inputs.targets, strict=True):
-    field = open_netcdf(field).level_anomaly.load()
-    estimates = {
-        paper.CLIMATOLOGY: paper.climatology_maps(open_netcdf(target).level_anomaly.sel(fit="paper"))
-    }
-    series.append(paper.basin_series(method, paper.WELLS, field, weights_km2))
-    for model in models:
-        fits, levels = next(runs)
-        estimates[model] = open_netcdf(fits).level_anomaly.sel(fit="paper")
-        series.append(paper.basin_series(method, model, read_netcdf(levels).level_anomaly, weights_km2))
-    pixels.append(paper.score_pixels(estimates, field, hidden).expand_dims(interpolation=[method]))
 
-pixels = xr.concat(pixels, "interpolation")
-job.save(pixels, snakemake.output.pixels)
-job.save(paper.score_table(pixels, area_masks(region)), snakemake.output.scores)
-job.save(paper.comparison_table(pixels), snakemake.output.tests)
-job.save(pd.concat(series), snakemake.output.series)
+def anomaly_m(path, **selection):
+    return open_netcdf(path).level_anomaly.sel(selection).load()
+
+
+def model_runs():  # one model's maps are in memory at a time
+    for model, (fits, levels) in zip(models, files, strict=False):
+        yield ModelRun(model, anomaly_m(fits, fit="paper"), anomaly_m(levels))
+
+
+runs = (
+    InterpolationRun(method, anomaly_m(field), anomaly_m(target, fit="paper"), model_runs())
+    for method, field, target in zip(methods, given.fields, given.targets, strict=True)
+)
+comparison = compare_as_paper(runs, Fits.of(open_netcdf(given.fits)), Region.of(read_netcdf(given.region)))
+for name, result in (
+    comparison._replace(trends=comparison.trends.to_dataset(name="model_trend"))._asdict().items()
+):
+    job.save(result, snakemake.output[name])

@@ -1,13 +1,19 @@
-from phreatic.files.netcdf import open_netcdf, read_netcdf
-from phreatic.reconstruct.answer import select_answer
+from stored_plan import load_plan
+
+from phreatic.files.netcdf import read_netcdf
+from phreatic.reconstruct.chain import ModelMaps, choose_model
+from phreatic.reconstruct.step4_validate import Validated
+from phreatic.spacetime.model import SpaceTimeModel
 
 from job import Job
 
-job = Job(snakemake)
-candidates = snakemake.params.candidates
-levels = dict(zip(candidates, map(open_netcdf, snakemake.input.levels), strict=True))
-outputs = dict(zip(candidates, map(open_netcdf, snakemake.input.outputs), strict=True))
-fits, predictors = read_netcdf(snakemake.input.fits), open_netcdf(snakemake.input.predictors)
-answer, validation = select_answer(levels, outputs, fits, predictors)
-job.save(answer, snakemake.output.answer)
-job.save(validation, snakemake.output.validation)
+job, given, params = Job(snakemake), snakemake.input, snakemake.params
+networks = [
+    ModelMaps(*names, read_netcdf(levels).level_anomaly, read_netcdf(fits).level_anomaly)
+    for names, levels, fits in zip(params.networks, given.network_levels, given.network_fits, strict=True)
+]
+validated = [Validated.load(path) for path in given.validated]
+model = choose_model(
+    load_plan(snakemake), SpaceTimeModel.load(given.spacetime), validated, params.eligible, networks
+)
+model.save(snakemake.output.model)

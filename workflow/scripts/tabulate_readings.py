@@ -8,10 +8,11 @@ screenings = [read_table(path) for path in snakemake.input.screened]
 job.save(kept_readings(read_table(snakemake.input.readings), screenings), snakemake.output.readings)
 decisions = [read_table(snakemake.input.read), *screenings]
 if snakemake.input.mapped:
-    from phreatic.files.netcdf import read_netcdf
-    from phreatic.reconstruct.fits import USED, locate_wells
+    from phreatic.files.netcdf import open_netcdf
+    from phreatic.sources.region import Region
 
-    status = locate_wells(*map(read_netcdf, snakemake.input.mapped), snakemake.params.training)["status"]
-    unused = status[status != USED].to_series().rename_axis("well_id").reset_index(name="reason")
-    decisions.append(decide(unused, unused["reason"], "unused", job="reconstruct", readings=0))
+    monthly, region = map(open_netcdf, snakemake.input.mapped)
+    wells = monthly.coords.to_dataset()[["lon", "lat"]].to_dataframe().reset_index(names="well_id")
+    outside = wells[~Region.of(region).reaches(wells[["lon", "lat"]].to_numpy())]
+    decisions.append(decide(outside, "outside the region", "unused", job="reconstruct", readings=0))
 job.save(stack(decisions), snakemake.output.quality)

@@ -1,42 +1,72 @@
-"""Monthly levels in memory."""
+"""Monthly levels on a grid."""
 
 from typing import Any
 
 import xarray as xr
 
-from phreatic.config.reconstruct import BASELINES, Reconstruct
+from phreatic.api.basin import Basin
+from phreatic.api.settings import checked
+from phreatic.config.reconstruct import Reconstruct
 from phreatic.errors import InputError
-from phreatic.reconstruct.answer import select_answer
-from phreatic.reconstruct.fits import locate_wells, plan_fits
-from phreatic.reconstruct.predictors import build_predictors, months_to_estimate
-from phreatic.reconstruct.publication import publish
-from phreatic.reconstruct.well_models import reconstruct_from_wells
+from phreatic.reconstruct.chain import fit_reconstruction
+from phreatic.reconstruct.plan import Plan, complete_plan, prepare_training
+from phreatic.reconstruct.step1_predictors import months_to_estimate
+from phreatic.reconstruct.step6_fit import ReconstructionModel
+from phreatic.sources.region import Region
+from phreatic.storage.variables import Drivers
+from phreatic.weather.record import Weather
+from phreatic.wells.observations import Wells
+from phreatic.wells.resample import monthly_means
+from phreatic.wells.screen import screen_for_maps
 
 
-def plan_reconstruction(
-    region: xr.Dataset, drivers: xr.Dataset, monthly: xr.Dataset, settings: Reconstruct, seed: int
-) -> dict[str, xr.Dataset]:
-    """Check the periods and the wells, and give the `predictors`, `months` and `fits` that models take."""
-    predictors = build_predictors(drivers, settings.predictors, settings.training)
-    months = months_to_estimate(predictors, settings.training, settings.retrieval)
-    wells = locate_wells(monthly, region, settings.training)
-    fits = plan_fits(wells, region, predictors, settings.max_distance_km, seed)
-    return {"predictors": predictors, "months": months, "fits": fits}
+class Reconstructor:
+    """Estimates monthly levels on a grid. `settings` are the keys of the config's `reconstruct` section."""
+
+    def __init__(self, seed: int = 0, **settings: Any) -> None:
+        self.settings, self.seed = checked(Reconstruct, settings), seed
+        if self.settings.networks:
+            raise InputError(
+                "The per-pixel networks train through the workflow. Leave them out of models here."
+            )
+
+    def fit(
+        self,
+        wells: Wells,
+        basin: Basin,
+        weather: Weather | None = None,
+        aquifer: str | None = None,
+        screen: bool = True,
+    ) -> ReconstructionModel:
+        """Screen the readings of one `aquifer`, validate the models, and fit the best to every reading."""
+        wells = Wells.of(wells)
+        if wells.sites[["lon", "lat"]].isna().any(axis=None):
+            raise InputError("A map needs every well's coordinates. Read the wells with their sites.")
+        readings, sites, _ = screen_for_maps(
+            wells.readings, wells.sites, self.settings.training, aquifer, screen
+        )
+        level_m, weather = (
+            monthly_means(readings, sites).level_m,
+            None if weather is None else Weather.of(weather),
+        )
+        return fit_reconstruction(
+            make_plan(basin.region, basin.drivers, level_m, weather, self.settings, self.seed)
+        )
+
+    def __repr__(self) -> str:
+        given = self.settings.model_dump(exclude_unset=True)
+        return f"Reconstructor({', '.join(f'{key}={value!r}' for key, value in given.items())})"
 
 
-def reconstruct_levels(
-    region: xr.Dataset, drivers: xr.Dataset, monthly: xr.Dataset, seed: int = 0, **settings: Any
-) -> dict[str, Any]:
-    """`levels`, `well_levels`, `scores`, `by_year`, `well_scores`, `series`, and each of the `models`."""
-    chosen = Reconstruct(**settings)
-    if chosen.networks:
-        raise InputError("The per-pixel networks train through the workflow; leave them out of models here.")
-    plan = plan_reconstruction(region, drivers, monthly, chosen, seed)
-    models = {
-        f"{method}/{name}": files
-        for name in (*chosen.models, *BASELINES)
-        for method, files in reconstruct_from_wells(name, list(chosen.interpolation), **plan).items()
-    }
-    levels, outputs = ({name: files[kind] for name, files in models.items()} for kind in ("levels", "wells"))
-    answer, validation = select_answer(levels, outputs, plan["fits"], plan["predictors"])
-    return publish(answer, validation, monthly, region=region, **plan) | {"models": models}
+def make_plan(
+    region: Region,
+    drivers: Drivers,
+    level_m: xr.DataArray,
+    weather: Weather | None,
+    settings: Reconstruct,
+    seed: int,
+) -> Plan:
+    """The first three steps, which are quick and find what is wrong with the periods and the wells."""
+    training = prepare_training(region, drivers, level_m, **settings.of_training, seed=seed)
+    months = months_to_estimate(training.predictors, settings.training, settings.retrieval, settings.changes)
+    return complete_plan(region, training, months, weather, **settings.of_well_models, seed=seed)

@@ -4,10 +4,10 @@ import logging
 import sys
 from collections.abc import Callable
 from contextlib import chdir
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from phreatic.api.reconstruct import plan_reconstruction
 from phreatic.command.checks.forecast import check_forecast
 from phreatic.command.checks.grids import (
     check_downloads,
@@ -16,6 +16,7 @@ from phreatic.command.checks.grids import (
     check_land,
     check_region,
 )
+from phreatic.command.checks.reconstruct import check_reconstruction
 from phreatic.command.checks.records import check_weather, check_wells
 from phreatic.command.checks.screening import check_monthly
 from phreatic.config.file import CONFIG_FILE, read_config
@@ -82,14 +83,14 @@ def _run_steps(study: Study) -> int:
         wells = steps.run("Wells", lambda _: check_wells(study, bounds), files)
     if study.wells and "reconstruct" in study.screenings:
         monthly = steps.run("Screening for maps", check_monthly, study, wells)
-    if study.reconstruct:
-        steps.run(
-            "Reconstruction", plan_reconstruction, grid, drivers, monthly, study.reconstruct, study.seed
-        )
     weather = None
     if study.weather:
         files = _on_disk({"weather": weather_files(study)})
         weather = steps.run("Weather", lambda wells, _: check_weather(study, wells), wells, files)
+    if study.reconstruct:
+        steps.run(
+            "Reconstruction", partial(check_reconstruction, weather=weather), study, grid, drivers, monthly
+        )
     if study.forecast:
         steps.run("Forecast", lambda wells: check_forecast(study, wells, weather), wells)
     return steps.problems

@@ -47,13 +47,18 @@ class Region(Section):
     """The column that names the zones. Without it: `name`, `zone`, or the first column of text."""
     crs: str | None = None
     """The system of the outline and zones, such as `EPSG:32633`, where the files do not state it."""
-    resolution: float = Field(0.25, ge=0.01, le=3)
-    """Pixel size in degrees. Pixel edges lie on its multiples, as GLDAS's do."""
+    where: dict[str, OneOrMore[str]] = {}
+    """Take only the outline's polygons that have these values, as in `{Aquifer_Name: Cedar Valley}`."""
+    resolution: float | None = Field(None, ge=0.01, le=3)
+    """Pixel size in degrees; edges lie on its multiples, as GLDAS's do. Without it: 0.25, or finer where the
+    region would fill under 40 such pixels."""
 
     @model_validator(mode="after")
     def _one_shape(self) -> Self:
         if (self.outline is None) == (self.bounds is None):
             raise ValueError("give either outline or bounds")
+        if self.where and self.bounds:
+            raise ValueError("where chooses polygons of an outline; give one, or leave where out")
         if self.bounds and (self.bounds[1] >= self.bounds[3] or (self.bounds[2] - self.bounds[0]) % 360 == 0):
             raise ValueError("bounds enclose no area; write them as [west, south, east, north]")
         return self

@@ -4,21 +4,16 @@ import numpy as np
 import xarray as xr
 
 from phreatic.arrays import ratio
+from phreatic.sources.region import WHOLE, Region
 
 
-def area_masks(region: xr.Dataset) -> dict[str, np.ndarray]:
-    """The pixels of the whole region, then of each zone."""
-    masks = {"region": region.inside.values}
-    for index, name in enumerate(region.zone_name.values if "zone_name" in region.coords else []):
-        masks[str(name)] = masks["region"] & (region.zone.values == index)
-    return masks
-
-
-def area_weights_km2(region: xr.Dataset) -> xr.DataArray:
-    """Each pixel's part in each area, on (area, lat, lon)."""
-    masks = area_masks(region)
-    weights = np.stack(list(masks.values())) * region.area_km2.values
-    return xr.DataArray(weights, {"area": list(masks)}, ("area", "lat", "lon"))
+def area_weights_km2(region: Region) -> xr.DataArray:
+    """Each pixel's part in the whole region and then in each zone, on (area, lat, lon)."""
+    zones_km2 = region["zone_area_km2"].values if region.zone_names else np.empty(0)
+    names = [WHOLE, *region.zone_names]
+    return xr.DataArray(
+        np.stack([region.area_km2.values, *zones_km2]), {"area": names}, ("area", "lat", "lon")
+    )
 
 
 def area_totals(field: np.ndarray, weights_km2: xr.DataArray) -> np.ndarray:

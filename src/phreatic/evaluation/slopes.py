@@ -1,9 +1,11 @@
-"""Long-term slopes of monthly series, with the season removed and persistence allowed for.
+"""Long-term slopes of monthly series, with the season removed. Two questions are kept apart.
 
-Groundwater remembers for years, and a series that merely wanders often looks like a trend. Correcting
-by the residuals' lag-one correlation is not enough: detrending and measurement noise both hide the
-memory. So the slope's error is judged from the series' slow swings alone, as Müller and Watson do,
-and averaged over noise models of short to long memory, each weighted by its likelihood.
+How much did the level change? The least-squares slope, with the error that a line has through readings
+whose departures from it last up to a year.
+
+Could natural wandering have done that? Groundwater remembers for years, and a series that merely wanders
+often looks like a trend. So the test judges the slope against the series' slow swings, as Müller and Watson
+do, and averages over noise models of short to long memory, each weighted by its likelihood.
 """
 
 from typing import NamedTuple
@@ -11,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import softmax, stdtr, stdtrit
 
-from phreatic.arrays import rows_by_gaps
+from phreatic.arrays import ratio, rows_by_gaps
 from phreatic.evaluation.intervals import LEVEL
 
 MIN_MONTHS = 24
@@ -31,13 +33,61 @@ class Slopes(NamedTuple):
     trend_lower: np.ndarray
     trend_upper: np.ndarray
     p_value: np.ndarray
+    """The chance of so steep a slope from wandering alone."""
+
+
+class Line(NamedTuple):
+    slope: np.ndarray
+    """Per month."""
+    error: np.ndarray
+    """Its standard deviation."""
+    freedom: np.ndarray
+
+    @property
+    def margin(self) -> np.ndarray:
+        """Half the width of the slope's interval."""
+        return self.error * stdtrit(self.freedom, (1 + LEVEL) / 2)
+
+
+def fit_lines(values: np.ndarray, month: np.ndarray) -> Line:
+    """The slope of `values` (time, series) in rising `month` numbers, whichever of them each series has.
+
+    Each calendar month has a mean of its own, unless too few were read twice. The error is that of a line
+    through yearly means, or of one through every value if that is larger.
+    A series of under three values gives NaN.
+    """
+    known = np.isfinite(values)
+    season = month[:, None] % 12 == np.arange(12)
+    seasons = (season.T.astype(float) @ known > 0).sum(axis=0)
+    has_season = known.sum(axis=0) - seasons >= 2
+
+    def centred(series: np.ndarray) -> np.ndarray:
+        series = np.where(known, series, 0)
+        by_season = np.nan_to_num(ratio(season.T @ series, season.T.astype(float) @ known))[month % 12]
+        return known * (
+            series - np.where(has_season, by_season, ratio(series.sum(axis=0), known.sum(axis=0)))
+        )
+
+    clock, level = centred(month[:, None] - float(month[0])), centred(values.astype(float))
+    freedom = known.sum(axis=0) - np.where(has_season, seasons, 1) - 1
+    leverage = np.where(freedom > 0, (clock**2).sum(axis=0), np.nan)
+    slope = ratio((clock * level).sum(axis=0), leverage)
+    departure = level - slope * clock
+    in_year = np.equal.outer(np.unique((month - month[0]) // 12), (month - month[0]) // 12).astype(float)
+    count = in_year @ known
+    years = np.maximum(np.count_nonzero(count, axis=0) - 2, 1)
+    # The scatter of yearly mean departures, in which a year counts by its readings.
+    yearly = np.nansum(ratio((in_year @ departure) ** 2, count), axis=0) / years
+    lasting = yearly * np.nansum(ratio((in_year @ clock) ** 2, count), axis=0)
+    variance = np.maximum(lasting, ratio((departure**2).sum(axis=0), freedom) * leverage)
+    return Line(slope, ratio(np.sqrt(variance), leverage), np.minimum(freedom, years))
 
 
 def fit_slopes(values: np.ndarray, month: np.ndarray, model_sd: np.ndarray | float = 0) -> Slopes:
     """Least-squares and Sen's slopes of `values` (time, series), with the former's interval and test.
 
     `month` counts months from any origin. NaN is no evidence, and too short a series gives NaN.
-    `model_sd` is a further error of the slope, which a series that is itself an estimate cannot show.
+    `model_sd` is a further error in the test, which a series that is itself an estimate cannot show.
     """
     result = np.full((len(Slopes._fields), values.shape[1]), np.nan)
     model_sd = np.broadcast_to(model_sd, values.shape[1])
@@ -46,10 +96,10 @@ def fit_slopes(values: np.ndarray, month: np.ndarray, model_sd: np.ndarray | flo
         for part in np.array_split(same, -(-len(same) // CHUNK)):
             series = values[np.ix_(known, part)].astype(float)
             series -= series[0]  # so that a constant has no slope at all
-            slope = calendar.slope_weights @ series
+            line = fit_lines(series, month[known])
+            slope, margin = line.slope, line.margin
             weight, variance = calendar.slope_variances(series)
             error = np.sqrt(variance + model_sd[part] ** 2)
-            margin = _margin(weight, error, calendar.freedom)
             p_value = (2 * weight * stdtr(calendar.freedom, -np.abs(slope) / error)).sum(axis=0)
             result[:, part] = slope, _sen_slope(series, month[known]), slope - margin, slope + margin, p_value
     return Slopes(*result)
@@ -92,7 +142,7 @@ class _Calendar:
         design = np.column_stack([month[:, None] % 12 == np.unique(month % 12), self.slope_weights])
         residual = np.linalg.qr(design, mode="complete")[0][:, design.shape[1] :]
         apart = np.abs(month[:, None] - month)
-        # The smoothest shapes that are neither season nor trend come first.
+        # Swings are the smoothest shapes that are neither season nor trend.
         self.freedom = min(max(month.size // MONTHS_PER_SWING, MIN_SWINGS), residual.shape[1])
         self.swings = residual @ np.linalg.eigh(residual.T @ apart @ residual)[1][:, : self.freedom]
         red = np.exp(-apart / MEMORY_MONTHS[:, None, None])
@@ -108,15 +158,3 @@ class _Calendar:
         size = np.maximum((1 / self.spectrum) @ power / self.freedom, 1e-12)  # rounding is no trend
         likelihood = -(self.freedom * np.log(size) + np.log(self.spectrum).sum(axis=2, keepdims=True)) / 2
         return softmax(np.vstack(likelihood), axis=0), np.vstack(size * self.of_slope)
-
-
-def _margin(weight: np.ndarray, error: np.ndarray, freedom: int) -> np.ndarray:
-    """Half the width of the mixture's central interval, by bisection."""
-    tail = (1 - LEVEL) / 2
-    margins = error * -stdtrit(freedom, tail)
-    low, high = margins.min(axis=0), margins.max(axis=0)
-    for _ in range(10):
-        middle = np.sqrt(low * high)
-        narrow = (weight * stdtr(freedom, -middle / error)).sum(axis=0) > tail
-        low, high = np.where(narrow, middle, low), np.where(narrow, high, middle)
-    return np.sqrt(low * high)

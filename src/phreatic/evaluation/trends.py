@@ -1,7 +1,6 @@
-"""Trend maps and tables of storage and of reconstructed levels."""
+"""Trend maps and tables of storage and of levels."""
 
 import logging
-from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -10,8 +9,10 @@ import xarray as xr
 from phreatic.arrays import month_numbers
 from phreatic.evaluation.areas import area_means, area_totals
 from phreatic.evaluation.significance import discoveries
-from phreatic.evaluation.slopes import MIN_MONTHS, fit_slopes, least_squares_slopes
-from phreatic.evaluation.volumes import FOOTPRINT_KM2, KM_PER_MM
+from phreatic.evaluation.slopes import MIN_MONTHS, Slopes, fit_slopes
+from phreatic.evaluation.volumes import km3_per_mm
+from phreatic.files.fields import Fields
+from phreatic.storage.variables import Storage
 
 QUANTITIES = {"tws": "total water storage", "gws": "groundwater storage", "level": "groundwater level"}
 VARIABLES = {
@@ -19,7 +20,7 @@ VARIABLES = {
     "sen_slope": ("seasonal Sen's slope", "mm/month"),
     "trend_lower": ("lower end of the 90% interval of the trend", "mm/month"),
     "trend_upper": ("upper end of the 90% interval of the trend", "mm/month"),
-    "p_value": ("p-value, allowing for persistence, of the trend", "1"),
+    "p_value": ("p-value, against natural wandering, of the trend", "1"),
     "significant": ("significance, at a false discovery rate of 5%, of the trend", "1"),
 }
 MM_PER_M = 1000
@@ -27,105 +28,95 @@ MM_PER_M = 1000
 log = logging.getLogger(__name__)
 
 
-def storage_trends(storage: xr.Dataset, weights_km2: xr.DataArray) -> tuple[xr.Dataset, pd.DataFrame]:
-    """Maps, and a row per area and quantity, each over the quantity's whole record."""
-    maps, tables = xr.Dataset(), []
+class TrendMaps(Fields):
+    """For each of some `QUANTITIES`, each of the `VARIABLES` on (lat, lon), named as in `gws_trend_lower`."""
+
+    __slots__ = ()
+
+
+def storage_trends(storage: Storage, weights_km2: xr.DataArray) -> tuple[TrendMaps, pd.DataFrame]:
+    """Maps, and a row per area and quantity, each over the months in which the quantity was observed."""
+    maps, tables, month = TrendMaps(), [], month_numbers(storage.time)
     # A gap in the land model leaves `tws` observed.
     for name, filled in (("tws", storage.tws_filled), ("gws", storage.filled)):
-        maps.update(_trend_maps(name, storage[name].where(~filled)))
-        tables.append(_trend_table(name, storage[name], filled, weights_km2))
-    table = pd.concat(tables, ignore_index=True)
-    km3 = table.area_km2 * KM_PER_MM * table.pop("span_months")
-    return maps, table.assign(
-        change_km3=table.trend_mm_per_month * km3,
-        change_lower_km3=table.lower_mm_per_month * km3,
-        change_upper_km3=table.upper_mm_per_month * km3,
-    )
+        slopes = fit_slopes(storage[name].where(~filled).values.reshape(len(month), -1), month)
+        if np.isnan(slopes.trend).all():
+            log.warning("%s has under %d observed months: too few for a trend", QUANTITIES[name], MIN_MONTHS)
+        maps.update(trend_maps(name, slopes, filled.isel(time=0)))
+        present = storage[name].notnull().any("time").values
+        series_mm = area_means(storage[name].values, weights_km2)
+        # A month counts for an area when most of it was observed.
+        series_mm[area_means(np.where(present, filled, np.nan), weights_km2) > 0.5] = np.nan
+        area_km2 = pd.Series(area_totals(present, weights_km2), weights_km2.area.values)
+        table = trend_table(name, fit_slopes(series_mm, month), np.isfinite(series_mm), month, area_km2)
+        tables.append(with_changes(table, "km3", km3_per_mm(area_km2.to_numpy())))
+    return maps, pd.concat(tables, ignore_index=True)
 
 
-def level_trends(
-    levels: xr.Dataset, filled: xr.DataArray, weights_km2: xr.DataArray
-) -> tuple[xr.Dataset, pd.DataFrame]:
-    """The same for a reconstruction, whose months are no evidence where its inputs were `filled`."""
-    level_mm, model_sd = levels.level_anomaly * MM_PER_M, levels.trend_model_sd.values.ravel()
-    filled = filled.reindex(time=levels.time, fill_value=False)
-    table = _trend_table("level", level_mm, filled, weights_km2, _area_model_sd(levels, weights_km2))
-    return _trend_maps("level", level_mm.where(~filled), model_sd), table.drop(columns="span_months")
-
-
-def _area_model_sd(levels: xr.Dataset, weights_km2: xr.DataArray) -> np.ndarray:
-    """The error that all pixels share stays whole. The rest cancels over the region, less so in a zone."""
-    whole, shared = (
-        area_means(levels[f"trend_{part}_sd"].values, weights_km2) for part in ("model", "shared")
-    )
-    area_km2 = area_totals(levels.trend_model_sd.notnull().values, weights_km2)
-    left = (1 - area_km2 / area_km2[0]) / np.maximum(area_km2 / FOOTPRINT_KM2, 1)
-    return np.sqrt(shared**2 + left * (whole**2 - shared**2))
-
-
-def model_trend(level_m: xr.DataArray, filled: xr.DataArray) -> xr.DataArray:
-    """One model's least-squares trend alone."""
-    level_m = level_m.where(~filled.reindex(time=level_m.time, fill_value=False))
-    slopes = least_squares_slopes(level_m.values.reshape(len(level_m), -1), month_numbers(level_m.time))
-    return _as_map(slopes * MM_PER_M, level_m, "level", "trend")
-
-
-def model_trends(
-    levels_m: Iterable[xr.DataArray], choices: dict[str, list[str]], filled: xr.DataArray
-) -> xr.DataArray:
-    """Maps with a dimension for each of `choices`, from the levels of every combination in their order."""
-    runs = pd.MultiIndex.from_product(list(choices.values()), names=list(choices))
-    trends = xr.concat([model_trend(level_m, filled) for level_m in levels_m], "run")
-    trends = trends.assign_coords(xr.Coordinates.from_pandas_multiindex(runs, "run"))
-    return trends.unstack().sel(choices).transpose(*choices, ...)
-
-
-def _trend_maps(quantity: str, field_mm: xr.DataArray, model_sd: np.ndarray | float = 0) -> xr.Dataset:
-    slopes = fit_slopes(field_mm.values.reshape(len(field_mm), -1), month_numbers(field_mm.time), model_sd)
-    if np.isnan(slopes.trend).all():
-        log.warning("%s has under %d observed months: too few for a trend", QUANTITIES[quantity], MIN_MONTHS)
+def trend_maps(quantity: str, slopes: Slopes, grid: xr.DataArray) -> TrendMaps:
+    """From the slopes [mm/month] of every pixel of a `grid` (lat, lon)."""
     maps = slopes._asdict() | {"significant": discoveries(slopes.p_value)}
-    return xr.Dataset({f"{quantity}_{name}": _as_map(maps[name], field_mm, quantity, name) for name in maps})
+    return TrendMaps({f"{quantity}_{name}": as_map(maps[name], grid, quantity, name) for name in maps})
 
 
-def _trend_table(
-    quantity: str,
-    field_mm: xr.DataArray,
-    filled: xr.DataArray,
-    weights_km2: xr.DataArray,
-    model_sd: np.ndarray | float = 0,
+def as_map(values: np.ndarray, grid: xr.DataArray, quantity: str, variable: str) -> xr.DataArray:
+    description, units = VARIABLES[variable]
+    about = {"long_name": f"{description} of {QUANTITIES[quantity]}", "units": units}
+    coords = {"lat": grid.lat.variable, "lon": grid.lon.variable}
+    return xr.DataArray(values.reshape(grid.shape), coords, ("lat", "lon"), attrs=about)
+
+
+def trend_table(
+    quantity: str, slopes: Slopes, known: np.ndarray, month: np.ndarray, area_km2: pd.Series
 ) -> pd.DataFrame:
-    present = field_mm.notnull().any("time").values
-    series_mm = area_means(field_mm.values, weights_km2)
-    # A month counts for an area when most of it was observed.
-    series_mm[area_means(np.where(present, filled, np.nan), weights_km2) > 0.5] = np.nan
-    month, known = month_numbers(field_mm.time), np.isfinite(series_mm)
-    slopes = fit_slopes(series_mm, month, model_sd)
+    """Rows of `trends.csv`, from each area's slopes [mm/month] over its `known` (month, area) months."""
     first, last = known.argmax(axis=0), len(known) - 1 - known[::-1].argmax(axis=0)
-    labels = field_mm.indexes["time"].strftime("%Y-%m")
+    labels = pd.Index(month.astype("M8[M]").astype(str))
     return pd.DataFrame(
         {
-            "area": weights_km2.area.values,
+            "area": area_km2.index,
             "quantity": quantity,
             "first_month": labels[first].where(known.any(axis=0)),
             "last_month": labels[last].where(known.any(axis=0)),
             "months_used": known.sum(axis=0),
-            "area_km2": area_totals(present, weights_km2),
+            "area_km2": area_km2.to_numpy(),
             "trend_mm_per_month": slopes.trend,
             "lower_mm_per_month": slopes.trend_lower,
             "upper_mm_per_month": slopes.trend_upper,
             "sen_slope_mm_per_month": slopes.sen_slope,
             "p_value": slopes.p_value,
-            "span_months": month[last] - month[first],
         }
     )
 
 
-def _as_map(values: np.ndarray, field: xr.DataArray, quantity: str, variable: str) -> xr.DataArray:
-    description, units = VARIABLES[variable]
-    return xr.DataArray(
-        values.reshape(field.shape[1:]),
-        {"lat": field.lat, "lon": field.lon},
-        ("lat", "lon"),
-        attrs={"long_name": f"{description} of {QUANTITIES[quantity]}", "units": units},
+def with_changes(table: pd.DataFrame, unit: str, per_mm: np.ndarray | float) -> pd.DataFrame:
+    """Add the change that each trend and its bounds come to over their period."""
+    first, last = (pd.to_datetime(table[end]) for end in ("first_month", "last_month"))
+    size = per_mm * (12 * (last.dt.year - first.dt.year) + last.dt.month - first.dt.month)
+    columns = {"change": "trend", "change_lower": "lower", "change_upper": "upper"}
+    return table.assign(
+        **{f"{new}_{unit}": table[f"{old}_mm_per_month"] * size for new, old in columns.items()}
     )
+
+
+def disagreement(table: pd.DataFrame) -> str:
+    """A sentence if the region's levels and GRACE's groundwater clearly moved opposite ways; else nothing."""
+    rows = table[table["area"] == table["area"].iloc[0]].set_index("quantity")
+    clear = rows[rows["lower_mm_per_month"] * rows["upper_mm_per_month"] > 0]
+    wells = next((name for name in ("measured_level", "level") if name in clear.index), None)
+    for storage in ("gws", "tws"):
+        if wells and storage in clear.index:
+            level, grace = clear.loc[wells], clear.loc[storage]
+            if level["trend_mm_per_month"] * grace["trend_mm_per_month"] > 0:
+                return ""
+            fell = level["trend_mm_per_month"] < 0
+            return (
+                f"The wells and GRACE disagree: levels {'fell' if fell else 'rose'} from "
+                f"{level['first_month']} to "
+                f"{level['last_month']}, while GRACE's {QUANTITIES[storage]} {'rose' if fell else 'fell'} "
+                "from "
+                f"{grace['first_month']} to {grace['last_month']}. "
+                "GRACE also sees ice, reservoirs, deep aquifers, "
+                "earthquakes and the land around, so trust the wells for the aquifer that they tap."
+            )
+    return ""

@@ -42,6 +42,8 @@ class Stored:
         try:
             Path(path).parent.mkdir(parents=True, exist_ok=True)
             save_file(arrays, path, {"phreatic": json.dumps(header)})
+            # safetensors lets only the owner read, so take the permissions of the folder instead.
+            Path(path).chmod(Path(path).parent.stat().st_mode & 0o664)
         except (OSError, SafetensorError) as error:
             raise InputError(f"{path} cannot be written ({error}). Choose another file name.") from error
 

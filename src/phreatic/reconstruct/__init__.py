@@ -1,1 +1,1 @@
-"""Monthly levels for the years before the wells: predictors, models and selection."""
+"""Monthly levels on a grid. `chain` runs the numbered steps, and `fitted` is the model that they give."""

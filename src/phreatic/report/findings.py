@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from phreatic.evaluation.trends import disagreement
 from phreatic.report.names import label
 from phreatic.report.results import Forecast, Reconstruction, Results, Storage, Wells
 
@@ -59,8 +60,12 @@ def _level(trend: pd.Series, reconstruction: Reconstruction) -> Finding:
 
 def _storage(storage: Storage) -> Finding:
     trend = storage.regional_trend("gws")
-    if np.isnan(change := trend["change_km3"]):
+    if np.isnan(rate := trend["trend_mm_per_month"]):
         return Finding(label("gws"), "No trend can be given", "The record is too short.")
+    if np.isnan(change := trend["change_km3"]):
+        headline = f"{'Fell' if rate < 0 else 'Rose'} {_size(12 * rate)} mm a year around the region"
+        text = f"{_trend_words(trend)}. The region is too small for GRACE to give a volume."
+        return Finding(label("gws"), headline if _is_clear(trend) else "No clear change", text)
     volume, lower, upper = _numbers(*trend[["change_km3", "change_lower_km3", "change_upper_km3"]], sign="+")
     headline = f"{_size(change)} km³ {'lost' if change < 0 else 'gained'}"
     text = (
@@ -119,6 +124,8 @@ def _wells(wells: Wells) -> Finding:
 
 def findings(results: Results) -> list[Finding]:
     found = []
+    if results.storage and (conflict := disagreement(results.storage.trend_table)):
+        found.append(Finding("Wells and GRACE", "They disagree", conflict))
     if results.storage and results.reconstruction:
         found.append(_level(results.storage.regional_trend("level"), results.reconstruction))
     if results.storage:

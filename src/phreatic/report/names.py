@@ -18,7 +18,12 @@ _LABELS = {
     "gws": "Groundwater storage",
     "level": "Groundwater level",
 }
-TESTS = {"hidden_months": "Hidden months", "hidden_wells": "Hidden wells", "retrieval": "Retrieval period"}
+TESTS = {
+    "hidden_months": "Hidden months",
+    "hidden_wells": "Hidden wells",
+    "hidden_early_years": "Hidden at half the wells",
+    "retrieval": "Retrieval period",
+}
 
 
 def label(name: str) -> str:

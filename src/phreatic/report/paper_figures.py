@@ -10,7 +10,7 @@ from matplotlib import mlab
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from phreatic.evaluation.paper import WELLS
+from phreatic.reconstruct.paper.protocol import WELLS
 from phreatic.report import maps, style
 from phreatic.report.names import label
 from phreatic.report.outlines import Outlines

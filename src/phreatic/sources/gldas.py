@@ -10,6 +10,7 @@ from phreatic.errors import InputError
 from phreatic.files.fields import Fields
 from phreatic.sources.months import days_in, join_in_time, label_months
 from phreatic.sources.raster import Box, Raster, footprint_box, require_cover
+from phreatic.sources.region import Region
 
 SOIL_LAYERS = {
     "Noah": ["SoilMoi0_10cm_inst", "SoilMoi10_40cm_inst", "SoilMoi40_100cm_inst", "SoilMoi100_200cm_inst"],
@@ -48,7 +49,7 @@ class LandModel(Fields):
     """On (time), once gaps are filled: whether the month is an estimate."""
 
 
-def read_land(paths: Sequence[str], grid: xr.Dataset, processes: int = 1) -> LandModel:
+def read_land(paths: Sequence[str], grid: Region, processes: int = 1) -> LandModel:
     """The files of one land model, as far around the region as GRACE's footprint reaches."""
     land = read_gldas(paths, footprint_box(grid), FIELDS, processes)
     require_cover(land, grid, paths[0])

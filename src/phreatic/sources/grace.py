@@ -9,6 +9,7 @@ from phreatic.errors import InputError
 from phreatic.files.fields import Fields
 from phreatic.sources.months import join_in_time, label_months, solution_months
 from phreatic.sources.raster import MM_PER_UNIT, Raster, attribute, footprint_box, require_cover
+from phreatic.sources.region import Region
 
 # Fields without time. CSR and Tellus hand theirs out as files of their own.
 CONSTANTS = {"land_mask": "land", "lo_val": "land", "mascon_id": "mascon", "scale_factor": "gain"}
@@ -30,7 +31,7 @@ class Grace(Fields):
     """JPL's factors that restore detail within a mascon. They have not been applied to `tws`."""
 
 
-def read_grace(paths: Sequence[str], grid: xr.Dataset, unit: str | None = None) -> Grace:
+def read_grace(paths: Sequence[str], grid: Region, unit: str | None = None) -> Grace:
     """The files of one product, as far around the region as GRACE's footprint reaches.
 
     `unit` (m, cm or mm) is for files that do not state theirs.

@@ -1,6 +1,7 @@
 """A region's outline and zones as valid polygons in degrees, in one piece across 180°."""
 
 import logging
+from collections.abc import Mapping, Sequence
 
 import geopandas as gpd
 import numpy as np
@@ -10,6 +11,7 @@ import shapely
 
 from phreatic.errors import InputError
 from phreatic.longitudes import around, contiguous
+from phreatic.tables.layout import listed, plain
 
 log = logging.getLogger(__name__)
 
@@ -22,6 +24,7 @@ def read_shapes(
     zones: str | None = None,
     zone_column: str | None = None,
     crs: str | None = None,
+    where: Mapping[str, Sequence[str]] | None = None,
 ) -> gpd.GeoDataFrame:
     """The region in the first row, then its zones, with columns `name` and `kind`."""
     if bounds:
@@ -30,7 +33,7 @@ def read_shapes(
         parts = np.array([shapely.box(west, south, east, north)])
         centre = (west + east) / 2 - 360 * (west >= 180)
     else:
-        parts = _read_in_degrees(str(outline), crs).geometry.to_numpy()
+        parts = _chosen(_read_in_degrees(str(outline), crs), where or {}, str(outline)).geometry.to_numpy()
         lon = contiguous(shapely.get_coordinates(parts)[:, 0])
         centre = (lon.min() + lon.max()) / 2
     names, shapes = ["region"], [_one_polygon(parts, centre, str(outline))]
@@ -64,6 +67,25 @@ def _read_in_degrees(path: str, crs: str | None) -> gpd.GeoDataFrame:
             f"{path}: the coordinates {features.total_bounds.round(1).tolist()} are not longitudes and "
             "latitudes. Name their system in region.crs, or check that x and y are not swapped."
         )
+    return features
+
+
+def _chosen(features: gpd.GeoDataFrame, where: Mapping[str, Sequence[str]], path: str) -> gpd.GeoDataFrame:
+    """The features that have one of the values given for each column, in any letter case."""
+    columns = {plain(name): name for name in features.columns.drop(features.geometry.name)}
+    for column, values in where.items():
+        if plain(column) not in columns:
+            raise InputError(
+                f"region.where: {path} has no column {column}. It has {listed(columns.values(), 20)}."
+            )
+        found = features[columns[plain(column)]].astype("str").fillna("").str.removesuffix(".0").str.strip()
+        for value in values:
+            if value.casefold() not in set(found.str.casefold()):
+                raise InputError(
+                    f"region.where: no polygon in {path} has {value} as its {column}. "
+                    f"Choose among {listed(found.unique(), 20)}."
+                )
+        features = features[found.str.casefold().isin([value.casefold() for value in values])]
     return features
 
 

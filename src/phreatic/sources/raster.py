@@ -11,6 +11,7 @@ import xarray as xr
 from phreatic.errors import InputError
 from phreatic.longitudes import around
 from phreatic.sources.netcdf_input import InputVariable, NetcdfInput
+from phreatic.sources.region import Region
 from phreatic.sources.regrid import KM_PER_DEGREE, cell_size
 
 AXES = {
@@ -35,7 +36,7 @@ class Box(NamedTuple):
     north: float
 
 
-def footprint_box(grid: xr.Dataset) -> Box:
+def footprint_box(grid: Region) -> Box:
     """The part of a product whose water GRACE senses from the grid's pixels."""
     lon, lat = grid.lon.values, grid.lat.values
     lat_margin = FOOTPRINT_MARGIN_KM / KM_PER_DEGREE
@@ -161,7 +162,7 @@ def _runs(places: np.ndarray) -> list[slice]:
     return [slice(run[0], run[-1] + 1) for run in np.split(places, np.flatnonzero(np.diff(places) > 1) + 1)]
 
 
-def require_cover(product: xr.Dataset, grid: xr.Dataset, path: str) -> None:
+def require_cover(product: xr.Dataset, grid: Region, path: str) -> None:
     """Refuse a product cut so small that it misses part of the region."""
     for axis, other in (("lat", "lon"), ("lon", "lat")):
         pixels, cells = grid[axis].values[grid.inside.any(other).values], product[axis].values

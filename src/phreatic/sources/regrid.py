@@ -4,6 +4,7 @@ import numpy as np
 import xarray as xr
 
 from phreatic.arrays import ratio
+from phreatic.files.fields import Fields
 
 KM_PER_DEGREE = 111.195
 
@@ -17,7 +18,7 @@ def cell_size(axis: np.ndarray | xr.DataArray) -> float:
     return float(np.median(np.abs(np.diff(axis)))) if axis.size > 1 else 0.25
 
 
-def regrid(field: xr.DataArray, grid: xr.Dataset, interpolate: bool = True) -> xr.DataArray:
+def regrid(field: xr.DataArray, grid: Fields, interpolate: bool = True) -> xr.DataArray:
     """Area means of finer cells. Coarser ones are interpolated bilinearly, or else stay blocks."""
     lat_weights, lon_weights = (
         _axis_weights(field[axis].values, grid[axis].values, interpolate) for axis in ("lat", "lon")
@@ -27,7 +28,7 @@ def regrid(field: xr.DataArray, grid: xr.Dataset, interpolate: bool = True) -> x
     return result
 
 
-def smooth(field: xr.DataArray, grid: xr.Dataset, radius_km: float) -> xr.DataArray:
+def smooth(field: xr.DataArray, grid: Fields, radius_km: float) -> xr.DataArray:
     """Gaussian means around the grid's pixels. The weight halves at `radius_km`, as in GRACE's filters."""
     north_km = KM_PER_DEGREE * np.subtract.outer(grid.lat.values, field.lat.values)
     degree_km = KM_PER_DEGREE * np.cos(np.radians(grid.lat.values))
@@ -51,7 +52,7 @@ def _axis_weights(source: np.ndarray, target: np.ndarray, interpolate: bool) -> 
 
 
 def _weighted_mean(
-    field: xr.DataArray, grid: xr.Dataset, lat_weights: np.ndarray, lon_weights: np.ndarray
+    field: xr.DataArray, grid: Fields, lat_weights: np.ndarray, lon_weights: np.ndarray
 ) -> xr.DataArray:
     """`lon_weights` is (pixel, cell), or one such matrix for each row of pixels."""
     rows = (lat_weights * np.cos(np.radians(field.lat.values))).astype(np.float32)

@@ -14,6 +14,7 @@ from phreatic.errors import InputError
 from phreatic.sources.gldas import LandModel
 from phreatic.sources.grace import Grace
 from phreatic.sources.months import span
+from phreatic.sources.region import Region
 from phreatic.sources.regrid import regrid
 from phreatic.storage.footprint import at_footprint, grace_on_grid, mascon_of_pixels, require_margin
 from phreatic.storage.gapfill import fill_gaps
@@ -30,7 +31,7 @@ UNMODELLED = ("rivers", "lakes", "reservoirs", "glaciers")
 
 
 def water_balance(
-    grid: xr.Dataset,
+    grid: Region,
     graces: Sequence[Grace],
     lands: Sequence[LandModel],
     further: Mapping[str, xr.DataArray] | None = None,
@@ -136,13 +137,13 @@ def _baseline(
     return within if spans_baseline and within.size else common
 
 
-def _land_on_grid(lands: Sequence[LandModel], grid: xr.Dataset) -> xr.Dataset:
+def _land_on_grid(lands: Sequence[LandModel], grid: Region) -> xr.Dataset:
     return _mean(
         [land.drop_vars(["canopy", "filled"], errors="ignore").map(regrid, grid=grid) for land in lands]
     )
 
 
-def _observed_tws(grace: Grace, grid: xr.Dataset, is_land: xr.DataArray, scaled: bool) -> xr.DataArray:
+def _observed_tws(grace: Grace, grid: Region, is_land: xr.DataArray, scaled: bool) -> xr.DataArray:
     tws = grace_on_grid(_with_gain(grace, "tws") if scaled else grace.tws, grid)
     # Mascon files hold numbers at sea too, and not all of them say where that is.
     return tws if "land" in grace else tws.where(is_land)
@@ -161,7 +162,7 @@ def _uncertainty(
     graces: Sequence[Grace],
     tws: Sequence[xr.DataArray],
     modelled: Sequence[xr.DataArray],
-    grid: xr.Dataset,
+    grid: Region,
     scaled: bool,
 ) -> dict[str, xr.DataArray]:
     """An ensemble's standard deviation, or a lone product's own; `gws` adds the land models' spread."""
@@ -184,7 +185,7 @@ def _variance(members: Sequence[xr.DataArray]) -> xr.DataArray:
     return reduce(add, ((member - mean) ** 2 for member in members)) / (len(members) - 1)
 
 
-def _count_blank_pixels(gws: xr.DataArray, grid: xr.Dataset) -> int:
+def _count_blank_pixels(gws: xr.DataArray, grid: Region) -> int:
     blank, inside = int((gws.isnull().all("time") & grid.inside).sum()), int(grid.inside.sum())
     if blank == inside:
         raise InputError(

@@ -7,18 +7,19 @@ from phreatic.arrays import ratio
 from phreatic.errors import InputError
 from phreatic.sources.gldas import LandModel
 from phreatic.sources.grace import Grace
+from phreatic.sources.region import Region
 from phreatic.sources.regrid import cell_size, regrid, smooth
 
 MARGIN_DEGREES = 3
 NEGLIGIBLE_CONTRAST_MM = 2
 
 
-def grace_on_grid(field: xr.DataArray, grid: xr.Dataset) -> xr.DataArray:
+def grace_on_grid(field: xr.DataArray, grid: Region) -> xr.DataArray:
     """Mascon grids keep their blocks; the smooth 1° grids are interpolated."""
     return regrid(field, grid, interpolate=cell_size(field.lat) > 0.6)
 
 
-def at_footprint(field: xr.DataArray, grace: Grace, grid: xr.Dataset, radius_km: float) -> xr.DataArray:
+def at_footprint(field: xr.DataArray, grace: Grace, grid: Region, radius_km: float) -> xr.DataArray:
     """`field` on the grid, averaged over each mascon where `grace` names them, or else smoothed.
 
     A radius of 0 leaves the field at its own resolution.
@@ -38,13 +39,13 @@ def at_footprint(field: xr.DataArray, grace: Grace, grid: xr.Dataset, radius_km:
     return grace_on_grid(cells, grid)
 
 
-def mascon_of_pixels(grace: Grace, grid: xr.Dataset) -> xr.DataArray:
+def mascon_of_pixels(grace: Grace, grid: Region) -> xr.DataArray:
     """The mascon of the cell nearest to each pixel."""
     nearest = grace["mascon"].sel(lat=grid.lat, lon=grid.lon, method="nearest")
     return nearest.assign_coords(lat=grid.lat, lon=grid.lon).fillna(0).astype(np.int32)
 
 
-def require_margin(land: LandModel, grace: Grace, grid: xr.Dataset, radius_km: float) -> None:
+def require_margin(land: LandModel, grace: Grace, grid: Region, radius_km: float) -> None:
     """Refuse files cut so close to the region that the footprint would lack part of its water.
 
     The cells in the file then stand in for those beyond it. That is harmless only if they all vary alike.
@@ -75,7 +76,7 @@ def _extent(cells: xr.Dataset, reach: float) -> np.ndarray:
     return np.array([lon[0] - reach, lat[0] - reach, lon[-1] + reach, lat[-1] + reach])
 
 
-def _holds_whole_mascons(land: LandModel, grace: Grace, grid: xr.Dataset) -> bool:
+def _holds_whole_mascons(land: LandModel, grace: Grace, grid: Region) -> bool:
     west, south, east, north = _extent(land, cell_size(land.lat) / 2)
     mascons = grace["mascon"].sel(lon=slice(west, east), lat=slice(south, north)).values
     at_edge = np.concatenate([mascons[:1], mascons[-1:], mascons[:, :1].T, mascons[:, -1:].T], axis=None)

@@ -11,19 +11,20 @@ from phreatic.errors import InputError
 from phreatic.sources.gldas import LandModel
 from phreatic.sources.months import join_in_time, label_months
 from phreatic.sources.raster import Raster, footprint_box
+from phreatic.sources.region import Region
 from phreatic.sources.regrid import COAST_DEGREES, cell_size, regrid
 
 MM_KM2_PER_KM3 = 1e6
 
 
-def read_store(path: str, grid: xr.Dataset, land: LandModel, **layout: Any) -> xr.DataArray:
+def read_store(path: str, grid: Region, land: LandModel, **layout: Any) -> xr.DataArray:
     """Monthly mm: a netCDF field on the land model's cells, or a table's volume spread over the region."""
     if Path(path).suffix.lower() in (".nc", ".nc4"):
         return _read_field(path, grid, land)
     return _read_volumes_km3(path, layout) * MM_KM2_PER_KM3 / float(grid.area_km2.where(grid.inside).sum())
 
 
-def _read_field(path: str, grid: xr.Dataset, land: LandModel) -> xr.DataArray:
+def _read_field(path: str, grid: Region, land: LandModel) -> xr.DataArray:
     with Raster(path, footprint_box(grid)) as raster:
         series = raster.dataset({"store": raster.read_mm(raster.only_field())})
     store = label_months(join_in_time([series], [path])).store
