@@ -66,3 +66,12 @@ def test_the_period_is_the_longest_that_enough_wells_span(region):
     level_m[:180, 1:4] = level_m[:180, :1]
     row = area_trends(monthly(level_m, lon), region, ["2003-01", "2019-12"]).iloc[0]
     assert (row["first_month"], row["wells"]) == ("2003-01", 4)
+
+
+def test_each_aquifer_has_its_own_area_trend():
+    lon, deep = np.linspace(0.1, 0.9, 8), np.arange(8) % 2 == 1
+    level_m = monthly(YEARS * np.where(deep, -1.2, 0.6), lon)
+    names = np.where(deep, "Deep", ["shallow", "", "SHALLOW", ""] * 2)
+    rows = area_trends(level_m.assign_coords(aquifer=("well", names))).set_index("area")
+    assert rows["aquifer"].to_dict() == {"region (shallow)": "shallow", "region (Deep)": "Deep"}
+    np.testing.assert_allclose(rows["trend_mm_per_month"], [50, -100], atol=2)

@@ -24,6 +24,7 @@ if study.reconstruct:
             region="results/region.nc",
             drivers="results/work/drivers.nc",
             monthly="results/work/monthly.nc",
+            sites="results/wells/sites.csv",
         output:
             predictors=PLAN_FILES["predictors"],
             wells=PLAN_FILES["wells"],

@@ -1,9 +1,7 @@
-MEASURES_TRENDS = study.wells and "reconstruct" in study.screenings
-
 if study.grace:
     # The `storage` target trains nothing, so level trends join these in a rule of their own.
     STORAGE_MAPS = f"results/{'storage_trends' if study.reconstruct else 'trends'}.nc"
-    STORAGE_TABLE = f"results/{'storage_trends' if MEASURES_TRENDS else 'trends'}.csv"
+    STORAGE_TABLE = f"results/{'storage_trends' if study.wells else 'trends'}.csv"
 
     rule estimate_storage_trends:
         """Trends of storage, and its series and volumes by area."""
@@ -32,7 +30,7 @@ if study.grace:
     TARGETS["storage"] += rules.estimate_storage_trends.output
 
 
-if MEASURES_TRENDS:
+if study.wells:
 
     rule measure_trends:
         """Trends of each well, each zone and the region, from the readings alone."""

@@ -7,6 +7,8 @@ WELL_FILES = {
     "unread_sites": "results/work/unread_sites.parquet",
     "site_values": "results/work/site_values.parquet",
 }
+# The same wells of every aquifer, with the readings that the screening with hindsight keeps and mends.
+SCREENED_WELL_FILES = WELL_FILES | {"readings": "results/work/screened.parquet"}
 
 if study.wells:
     TARGETS["wells"] += ["results/wells/sites.csv", "results/wells/readings.csv", "results/wells/quality.csv"]
@@ -36,10 +38,12 @@ if study.wells:
             "../scripts/read_wells.py"
 
     rule average_months:
+        """Screen every aquifer's readings with hindsight, and take the monthly means of the one chosen, or of all."""
         input:
             sites="results/wells/sites.csv",
             readings="results/work/readings.parquet",
         output:
+            readings=SCREENED_WELL_FILES["readings"],
             monthly="results/work/monthly.nc",
             decisions="results/work/decisions/reconstruct.parquet",
         log:
@@ -87,7 +91,10 @@ if study.wells:
         input:
             readings="results/work/readings.parquet",
             read="results/work/decisions/read.parquet",
-            screened=expand("results/work/decisions/{job}.parquet", job=study.screenings),
+            screened=expand(
+                "results/work/decisions/{job}.parquet",
+                job=["reconstruct", *["forecast"] * bool(study.forecast)],
+            ),
             mapped=["results/work/monthly.nc", "results/region.nc"] if study.reconstruct else [],
         output:
             readings="results/wells/readings.csv",
@@ -102,7 +109,6 @@ if study.wells:
             mem_mb=lambda wildcards, input: 2000 + 20 * int(input.size_mb),
             runtime=10,
         params:
-            training=study.reconstruct and study.reconstruct.training,
             synthetic=study.synthetic,
             code=fingerprint("tabulate_readings"),
         script:

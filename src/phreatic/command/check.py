@@ -18,7 +18,7 @@ from phreatic.command.checks.grids import (
 )
 from phreatic.command.checks.reconstruct import check_reconstruction
 from phreatic.command.checks.records import check_weather, check_wells
-from phreatic.command.checks.screening import check_monthly
+from phreatic.command.checks.screening import check_mappable, check_monthly
 from phreatic.config.file import CONFIG_FILE, read_config
 from phreatic.config.inputs import weather_files
 from phreatic.config.study import Study, load_study
@@ -81,13 +81,13 @@ def _run_steps(study: Study) -> int:
     if study.wells:
         files = _on_disk({"levels": study.wells.levels or []})
         wells = steps.run("Wells", lambda _: check_wells(study, bounds), files)
-    if study.wells and "reconstruct" in study.screenings:
-        monthly = steps.run("Screening for maps", check_monthly, study, wells)
+        monthly = steps.run("Screening", check_monthly, study, wells)
     weather = None
     if study.weather:
         files = _on_disk({"weather": weather_files(study)})
         weather = steps.run("Weather", lambda wells, _: check_weather(study, wells), wells, files)
     if study.reconstruct:
+        steps.run("Wells to map", check_mappable, wells, monthly, grid)
         steps.run(
             "Reconstruction", partial(check_reconstruction, weather=weather), study, grid, drivers, monthly
         )

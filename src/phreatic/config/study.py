@@ -88,11 +88,6 @@ class Study(Section):
     def synthetic(self) -> bool:
         return ["demo"] in self._sources.values()
 
-    @property
-    def screenings(self) -> list[str]:
-        """The jobs for which readings are screened; without either, as for a reconstruction."""
-        return [job for job in ("reconstruct", "forecast") if getattr(self, job)] or ["reconstruct"]
-
 
 def parse_study(config: Any) -> Study:
     """Check the settings alone."""

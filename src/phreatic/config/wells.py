@@ -42,7 +42,7 @@ class Wells(TableLayout):
     crs: str | None = None
     """The coordinates' system, such as `EPSG:25832`. Without it: a GIS file's own, or degrees on WGS 84."""
     aquifer: str | None = None
-    """The aquifer to map, where the sites name several. Forecasts keep every aquifer."""
+    """The aquifer to map and take trends of, where the sites name several. Forecasts keep them all."""
     screen: bool = True
     """Set aside spikes and flat lines, and mend datum jumps. `false` trusts every reading."""
 

@@ -14,6 +14,7 @@ from phreatic.evaluation.trends import MM_PER_M, trend_table, with_changes
 from phreatic.interpolation.distance import nearest
 from phreatic.interpolation.pixels import centres
 from phreatic.sources.region import WHOLE, Region
+from phreatic.wells.aquifers import aquifer_of
 
 # A well spans a period if it was read within this share of the period from each end.
 END_SHARE = 0.2
@@ -54,7 +55,27 @@ def area_trends(
     Each well stands for the part of the area that is nearest to it, in its own valley and within
     `max_distance_km`. Without a region, wells weigh alike. The interval holds the doubt about each well's
     line, and about how well these wells stand for the ground between them.
+
+    Where the wells tap several aquifers, each has its own rows, for areas such as `region (shallow)`.
     """
+    inside = np.ones(level_m.sizes["well"], bool)
+    if region is not None:
+        inside = region.reaches(np.column_stack([level_m.lon, level_m.lat]))
+    names = level_m["aquifer"].values if "aquifer" in level_m.coords else np.full(len(inside), "")
+    aquifer = aquifer_of(names[inside])
+    if len(set(aquifer)) <= 1:
+        return _aquifer_trends(level_m, region, months, max_distance_km)
+    tables = []
+    for name in pd.unique(aquifer):
+        own = level_m.isel(well=np.flatnonzero(inside)[aquifer == name])
+        table = _aquifer_trends(own, region, months, max_distance_km)
+        tables.append(table.assign(area=table["area"] + f" ({name})", aquifer=name))
+    return pd.concat(tables, ignore_index=True)
+
+
+def _aquifer_trends(
+    level_m: xr.DataArray, region: Region | None, months: ArrayLike | None, max_distance_km: float | None
+) -> pd.DataFrame:
     points = np.column_stack([level_m.lon, level_m.lat])
     members = {WHOLE: np.ones(len(points), bool) if region is None else region.reaches(points)}
     members |= {} if region is None else region.in_zones(points)

@@ -28,7 +28,7 @@ class Wells(Stored):
     """`well_id, lon, lat, elevation_m, aquifer, measure, file, row` of each well with a reading."""
     readings: pd.DataFrame
     """`well_id, date, level_m`, sorted by well and date."""
-    decisions: pd.DataFrame
+    decisions: pd.DataFrame = field(default_factory=lambda: decide(pd.DataFrame(), ""))
     """Every row that did not become a reading, and why."""
     unread_sites: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=SITE_COLUMNS))
     """The sites that have coordinates but no reading, with the columns of `sites`."""

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from phreatic.wells.aquifers import aquifer_of
+
 GROSS_M = 30
 """A sudden change this large is a fault even where neighbours share it."""
 
@@ -27,8 +29,9 @@ class Records:
         self.day = readings["date"].to_numpy("M8[s]").astype("int64") / 86400
         self.starts = np.flatnonzero(np.diff(codes, prepend=-1))
         self.ends = np.append(self.starts[1:], len(codes))[: len(self.starts)]
-        positions = sites.set_index("well_id").loc[ids.categories[codes[self.starts]], ["lon", "lat"]]
-        self._lon, self._lat = np.radians(positions.to_numpy(float)).T
+        self.sites = sites.set_index("well_id").loc[ids.categories[codes[self.starts]]]
+        self._lon, self._lat = np.radians(self.sites[["lon", "lat"]].to_numpy(float)).T
+        self.aquifer = pd.factorize(aquifer_of(self.sites.get("aquifer", [""] * len(self.sites))))[0]
 
     def restless_wells(self) -> Iterator[tuple[int, slice]]:
         """The wells with any step beyond the plausible. The others need no closer look."""
@@ -41,13 +44,14 @@ class Records:
             yield well, slice(self.starts[well], self.ends[well])
 
     def shared(self, well: int, before: float, after: float, change_m: float) -> bool:
-        """Whether the nearest wells moved the same way between two days, as in a flood or a drought.
+        """Whether the aquifer's nearest wells moved the same way between two days, as in a flood.
 
         No reading later than `after` is used.
         """
         if abs(change_m) > GROSS_M:
             return False
-        others = np.flatnonzero((self.day[self.starts] < after) & (np.arange(len(self.starts)) != well))
+        others = np.flatnonzero((self.day[self.starts] < after) & (self.aquifer == self.aquifer[well]))
+        others = others[others != well]
         lon, lat = self._lon[others] - self._lon[well], self._lat[others]
         nearness = np.sin(lat) * np.sin(self._lat[well]) + np.cos(lat) * np.cos(self._lat[well]) * np.cos(lon)
         slack, changes_m = (after - before) / 2, []

@@ -1,18 +1,25 @@
-"""Checks of the screening for maps."""
+"""Checks of the screening with hindsight."""
 
 import logging
-from typing import Any
 
-from phreatic.wells.resample import monthly_means
-from phreatic.wells.screen import screen_for_maps
+from phreatic.config.study import Study
+from phreatic.sources.region import Region
+from phreatic.wells.aquifers import in_aquifer
+from phreatic.wells.hindsight.chain import screen_with_hindsight
+from phreatic.wells.mappable import require_mappable
+from phreatic.wells.observations import Wells
+from phreatic.wells.resample import MonthlyMeans, monthly_means
 
 log = logging.getLogger(__name__)
 
 
-def check_monthly(study: Any, wells: Any) -> Any:
-    training = study.reconstruct and study.reconstruct.training
-    readings, sites, _ = screen_for_maps(
-        wells.readings, wells.sites, training, study.wells.aquifer, study.wells.screen
-    )
-    log.info("%s readings of %d wells are kept", f"{len(readings):,}", len(sites))
-    return monthly_means(readings, sites)
+def check_monthly(study: Study, wells: Wells) -> MonthlyMeans:
+    assert study.wells
+    training = study.reconstruct.training if study.reconstruct else None
+    wells = in_aquifer(screen_with_hindsight(wells, training, study.wells.screen), study.wells.aquifer)
+    log.info("%s readings of %d wells are kept", f"{len(wells.readings):,}", len(wells.sites))
+    return monthly_means(wells.readings, wells.sites)
+
+
+def check_mappable(wells: Wells, monthly: MonthlyMeans, region: Region) -> None:
+    require_mappable(monthly.level_m, wells.sites, region)
