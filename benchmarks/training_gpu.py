@@ -15,6 +15,7 @@ from training import (
     FITTING,
     NETWORKS,
     Batch,
+    Layers,
     Schedule,
     batch_size,
     choose_dtype,
@@ -34,7 +35,7 @@ def largest_errors(network, device, dtype):
     """Relative to float32 on the CPU: of the first gradient, and of the losses after five epochs."""
     results = []
     for place in ((CPU, torch.float32), (device, dtype)):
-        setting = network, Schedule(1e-4, 5, 5), range(3), *samples(network, 3, *place)
+        setting = network, Schedule(1e-4, 5, 5), range(3), *samples(network, 3, *place), Layers
         batch = Batch(*setting)
         batch.step(0)
         results.append((batch.gradient.cpu(), train(*setting).loss))

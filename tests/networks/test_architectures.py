@@ -1,11 +1,17 @@
+import numpy as np
 import pytest
 import torch
 from plain_networks import plain_network
+from scipy.stats import ks_2samp
 
+from phreatic.reconstruct.networks.architectures import ARCHITECTURES
 from phreatic.reconstruct.networks.lstm import Lstm
 from phreatic.reconstruct.networks.transformer import Transformer
+from phreatic.reconstruct.networks.windows import windows
+from phreatic.training.cpu.layers import CpuLayers
 from phreatic.training.dropout import STARTS, Dropout, mask_pool
 from phreatic.training.engine import Samples, Schedule, train
+from phreatic.training.layers import Layers, Windows
 from phreatic.training.weights import sizes
 
 NETWORKS = {
@@ -14,8 +20,13 @@ NETWORKS = {
     "transformer_kfea": Transformer(3, 16, 2, 4, ratio=4),
     "dsff_transformer": Transformer(3, 16, 2, 2, kernel=3),
     "dsff_transformer_kfea": Transformer(1, 9, 2, 3, kernel=5, ratio=2),
+    "wider than a tile": Transformer(2, 70, 2, 2),
+    "more heads than lanes": Transformer(2, 18, 2, 18),
     "lstm": Lstm(3, 8, 2),
+    "wide lstm": Lstm(1, 67, 3),
 }
+MONTHS = np.array([11, 12, 13, 16, 19, 40, 41])  # windows that overlap by more, by less and not at all
+each_device = pytest.mark.parametrize("layers", [Layers, CpuLayers])
 each_network = pytest.mark.parametrize("network", NETWORKS.values(), ids=NETWORKS)
 
 
@@ -24,7 +35,7 @@ def random_models(network, count=3):
     models = [plain_network(network) for _ in range(count)]
     for parameter in (p for model in models for p in model.parameters() if p.requires_grad):
         parameter.data += 0.1 * torch.randn_like(parameter)  # no two layers alike, and no bias of zero
-    return models, torch.randn(count, 7, 12, network.kernel**2 * network.predictors)
+    return models, torch.randn(count, 42, network.kernel**2 * network.predictors)
 
 
 def stacked(models, of=torch.Tensor.detach):
@@ -32,15 +43,36 @@ def stacked(models, of=torch.Tensor.detach):
     return {name: torch.stack([weights[name] for weights in found]) for name in found[0]}
 
 
+def cut_plainly(series):
+    return torch.stack([series[month - 11 : month + 1] for month in MONTHS])
+
+
+def some_dropout(network, models, rate=0.3, dtype=torch.float32, windows=MONTHS.size):
+    starts = np.random.default_rng(0).integers(STARTS, size=(len(network.masks), models))
+    pool = mask_pool(0, rate, windows * max(network.masks), dtype, torch.device("cpu"))
+    return Dropout(pool, torch.from_numpy(starts))
+
+
+def estimates_and_gradient(network, layers, dtype=torch.float32, rate=0):
+    models, series = random_models(network)
+    weights = {name: weight.to(dtype).requires_grad_() for name, weight in stacked(models).items()}
+    dropout = some_dropout(network, len(models), rate, dtype) if rate else None
+    estimates = network(layers(weights, dropout), windows(series.to(dtype), MONTHS))
+    assert not rate or dropout.drawn == len(network.masks)
+    gradients = torch.autograd.grad(estimates.square().sum(), list(weights.values()))
+    return estimates.float(), torch.cat([gradient.flatten() for gradient in gradients]).float()
+
+
+@each_device
 @each_network
-def test_outputs_and_gradients_equal_those_of_torch_nn(network):
-    models, inputs = random_models(network)
+def test_outputs_and_gradients_equal_those_of_torch_nn(network, layers):
+    models, series = random_models(network)
     weights = {name: weight.requires_grad_() for name, weight in stacked(models).items()}
     assert {name: weight.shape[1:] for name, weight in weights.items()} == {
         name: parameter[:2] for name, parameter in network.layout.items()
     }
-    expected = torch.stack([model(windows) for model, windows in zip(models, inputs, strict=True)])
-    found = network(weights, inputs)
+    expected = torch.stack([model(cut_plainly(own)) for model, own in zip(models, series, strict=True)])
+    found = network(layers(weights), windows(series, MONTHS))
     torch.testing.assert_close(found, expected)
     direction = torch.randn_like(found)
     expected.backward(direction)
@@ -50,43 +82,54 @@ def test_outputs_and_gradients_equal_those_of_torch_nn(network):
 
 
 @each_network
-def test_bfloat16_follows_float32(network):
-    models, inputs = random_models(network)
-    results = []
-    for dtype in (torch.float32, torch.bfloat16):
-        weights = {name: weight.to(dtype).requires_grad_() for name, weight in stacked(models).items()}
-        estimates = network(weights, inputs.to(dtype))
-        gradients = torch.autograd.grad(estimates.sum(), list(weights.values()))
-        results.append((estimates.float(), torch.cat([gradient.flatten() for gradient in gradients]).float()))
-    for exact, rounded in zip(*results, strict=True):
-        assert (exact - rounded).norm() < 0.08 * exact.norm()
+def test_with_the_same_masks_the_kernels_give_what_torch_gives_in_float64(network):
+    found = estimates_and_gradient(network, CpuLayers, rate=0.3)
+    exact = estimates_and_gradient(network, Layers, torch.float64, rate=0.3)
+    torch.testing.assert_close(found, exact, atol=1e-4, rtol=1e-4)
 
 
+@each_device
 @each_network
-def test_the_gradient_with_dropout_is_that_of_the_dropped_network(network):
-    models, inputs = random_models(network, count=2)
-    weights = {name: weight.double().requires_grad_() for name, weight in stacked(models).items()}
-    starts = STARTS - torch.randint(1, 5, (len(network.masks), 2))
-    pool = mask_pool(0, 0.3, 7 * max(network.masks), torch.float64, inputs.device)
-
-    def run(*values):
-        dropout = Dropout(pool, starts)
-        estimates = network(dict(zip(weights, values, strict=True)), inputs.double(), dropout)
-        assert dropout.drawn == len(starts)
-        return estimates
-
-    assert not torch.allclose(run(*weights.values()), network(weights, inputs.double()))
-    assert torch.autograd.gradcheck(run, tuple(weights.values()), eps=1e-7, fast_mode=True)
+def test_bfloat16_follows_float32(network, layers):
+    results = (
+        estimates_and_gradient(network, layers, dtype, 0.2) for dtype in (torch.float32, torch.bfloat16)
+    )
+    for exact, rounded in zip(*results, strict=True):
+        assert (exact - rounded).norm() < 0.1 * exact.norm()
 
 
-def test_attention_is_the_last_months_by_lag():
+@pytest.mark.parametrize("name", ["transformer", "one layer", "dsff_transformer_kfea", "lstm"])
+def test_dropout_scatters_the_estimates_as_in_torch_nn(name):
+    network, copies = NETWORKS[name], 5000
+    (model,), series = random_models(network, count=1)
+    dropping = plain_network(network, dropout=0.4)
+    dropping.load_state_dict(model.state_dict())
+    steps = torch.arange(12).expand(copies, -1)
+    with torch.no_grad():
+        layers = CpuLayers(stacked([model]), some_dropout(network, 1, 0.4, windows=copies))
+        found, expected = network(layers, Windows(series, steps))[0], dropping(series[0, steps])
+    assert ks_2samp(found, expected).pvalue > 0.001
+
+
+@each_device
+@each_network
+def test_a_gap_in_the_predictors_blanks_exactly_the_windows_that_hold_it(network, layers):
+    models, series = random_models(network, count=2)
+    series[1, 2] = torch.nan
+    blank = network(layers(stacked(models)), windows(series, MONTHS)).isnan()
+    assert blank.nonzero().tolist() == [[1, 0], [1, 1], [1, 2]]
+
+
+@each_device
+def test_attention_is_the_last_months_by_lag(layers):
     network = NETWORKS["transformer"]
-    (model,), inputs = random_models(network, count=1)
-    tokens, expected = model.embed(inputs[0]) + model.positions, []
+    (model,), series = random_models(network, count=1)
+    tokens, expected = model.embed(cut_plainly(series[0])) + model.positions, []
     for layer in model.encoder.layers:
         expected.append(layer.self_attn(tokens, tokens, tokens)[1][:, -1].mean(0).flip(0))
         tokens = layer(tokens)
-    torch.testing.assert_close(network.explain(stacked([model]), inputs)[1][0], torch.stack(expected))
+    _, found = network.explain(layers(stacked([model])), windows(series, MONTHS))
+    torch.testing.assert_close(found[0], torch.stack(expected))
 
 
 def test_the_papers_transformer_has_half_a_million_weights():
@@ -94,11 +137,16 @@ def test_the_papers_transformer_has_half_a_million_weights():
     assert sum(sizes(Transformer(1).layout)) == plain - 4 * 128 == 529_793  # less the keys' idle biases
 
 
-@each_network
-def test_learns_a_planted_lag(network):
+@pytest.mark.parametrize("name", ARCHITECTURES)
+def test_learns_a_planted_lag(name):
     torch.manual_seed(0)
-    inputs = torch.randn(1, 90, 12, 1).expand(-1, -1, -1, network.kernel**2 * network.predictors)
-    targets = inputs[:, :, -1, 0] + 0.5 * inputs[:, :, -2, 0]
-    fitting, stopping = (Samples(inputs[:, part], targets[:, part]) for part in (slice(70), slice(70, None)))
+    network, values = NETWORKS[name], torch.randn(1, 160)
+    series, targets = (
+        values[..., None].expand(-1, -1, network.kernel**2 * network.predictors),
+        values + 0.5 * values.roll(1),
+    )
+    fitting, stopping = (
+        Samples(windows(series, part), targets[:, part]) for part in np.split(np.arange(11, 160), [120])
+    )
     trained = train(network, Schedule(0.02, epochs=40, patience=40), [0], fitting, stopping)
     assert trained.loss < 0.4 * stopping.targets.var()

@@ -235,6 +235,15 @@ def test_weights_saved_by_the_first_release_give_the_levels_that_it_gave(basin, 
     np.testing.assert_allclose(basin.retrieve()[0]["level_anomaly"][:3, 2, 3], first_months, atol=2e-5)
 
 
+def test_weights_that_do_not_fit_their_network_are_refused(basin):
+    basin.fit()
+    tensors, saved = read_chunk(basin.weights[0])
+    basin.weights = [basin.folder / "edited.safetensors"]
+    save_file(tensors, basin.weights[0], saved | {"shape": '{"dim": 16, "layers": 1, "heads": 2}'})
+    with pytest.raises(InputError, match="do not fit its network"):
+        basin.retrieve()
+
+
 def test_weights_for_other_predictors_or_of_another_version_are_refused(basin):
     basin.fit()
     basin.predictors = basin.predictors.isel(predictor=[1, 0])

@@ -78,14 +78,15 @@ from torch._native import registry
 from torch._native.ops.bmm_outer_product.triton_impl import _is_outer_product
 from test_devices import H100, Transformer, choose_device, fake_cards
 from phreatic.training.engine import Samples, Schedule, train
+from phreatic.training.layers import Layers, Windows
 
 def without_headers(*_):
     raise RuntimeError("Python.h: No such file")
 
 registry.register_op_override("triton", "aten", "bmm", "CPU", _is_outer_product, without_headers)
 registry._register_all_overrides()
-samples = Samples(torch.randn(2, 5, 12, 1), torch.randn(2, 5))
-arguments = Transformer(1, 4, 1, 1), Schedule(0.1, 2, 2), [0, 1], samples, samples
+samples = Samples(Windows(torch.randn(2, 16, 1), torch.arange(16).unfold(0, 12, 1)), torch.randn(2, 5))
+arguments = Transformer(1, 4, 1, 1), Schedule(0.1, 2, 2), [0, 1], samples, samples, Layers
 with pytest.raises(RuntimeError, match="Python.h"):
     train(*arguments)
 with pytest.MonkeyPatch.context() as patch:
@@ -119,7 +120,7 @@ import pathlib, sys
 import phreatic.reconstruct.networks.pixels
 from phreatic.training.cards import claim_card
 claim_card(["card"], pathlib.Path(sys.argv[1]))
-print(sorted({"pandas", "pydantic", "safetensors", "torch._dynamo"} & set(sys.modules)), flush=True)
+print(sorted({"numba", "pandas", "pydantic", "safetensors", "torch._dynamo"} & set(sys.modules)), flush=True)
 input()
 """
     command = [sys.executable, "-c", code, tmp_path]
@@ -136,6 +137,9 @@ def test_bfloat16_is_chosen_only_where_the_hardware_has_it(monkeypatch):
     assert choose_dtype("auto", CPU) == torch.float32
     assert choose_dtype("bfloat16", CPU) == torch.bfloat16
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": True})
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: "AVX2")  # held back by the user
+    assert choose_dtype("auto", CPU) == torch.float32
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: "AVX512")
     assert choose_dtype("auto", CPU) == torch.bfloat16
     assert choose_dtype("float32", CPU) == torch.float32
 

@@ -5,9 +5,11 @@ from plain_networks import plain_network, train_plainly
 
 from phreatic.reconstruct.networks.lstm import Lstm
 from phreatic.reconstruct.networks.transformer import Transformer
+from phreatic.reconstruct.networks.windows import windows
 from phreatic.training.adam import Adam
 from phreatic.training.dropout import STARTS, Dropout, mask_pool
 from phreatic.training.engine import Batch, Samples, Schedule, train
+from phreatic.training.layers import Layers
 from phreatic.training.weights import initial_weights, unflatten
 
 TRANSFORMER = Transformer(2, 8, 2, 2, kernel=3, ratio=2)
@@ -16,13 +18,13 @@ each_kind = pytest.mark.parametrize("network", [TRANSFORMER, Lstm(2, 8)], ids=["
 
 def noisy_samples(network, models):
     torch.manual_seed(1)
-    inputs = torch.randn(models, 20, 12, network.kernel**2 * network.predictors)
-    targets = inputs[:, :, -1, 0] + torch.randn(models, 20)
-    return [Samples(inputs[:, part], targets[:, part]) for part in (slice(16), slice(16, None))]
+    series = torch.randn(models, 31, network.kernel**2 * network.predictors)
+    targets = series[:, :, 0] + torch.randn(models, 31)
+    return [Samples(windows(series, part), targets[:, part]) for part in np.split(np.arange(11, 31), [16])]
 
 
 def pick(samples, rows):
-    return [Samples(inputs[rows], targets[rows]) for inputs, targets in samples]
+    return [Samples(inputs.of(rows), targets[rows]) for inputs, targets in samples]
 
 
 @each_kind
@@ -37,11 +39,12 @@ def test_each_model_trains_and_stops_as_in_the_plain_loop(network):
         model = plain_network(network)
         for name, weight in model.counterparts(torch.Tensor.detach).items():
             weight.copy_(start[name][0])
-        loss, epoch = train_plainly(model, schedule, *pick(samples, number))
+        plain = [(inputs.series[number, inputs.steps], targets[number]) for inputs, targets in samples]
+        loss, epoch = train_plainly(model, schedule, *plain)
         assert trained.best_epoch[number] == epoch
         assert trained.loss[number] == pytest.approx(loss, rel=2e-3)
-        found = network(trained.weights, samples[1].inputs)[number]
-        torch.testing.assert_close(found, model(samples[1].inputs[number]), atol=5e-3, rtol=0)
+        found = network(Layers(trained.weights), samples[1].windows)[number]
+        torch.testing.assert_close(found, model(plain[1][0]), atol=5e-3, rtol=0)
 
 
 @each_kind
@@ -78,9 +81,8 @@ def test_a_model_that_diverges_is_blank_and_spares_the_others():
 
 def test_masks_drop_their_share_without_bias_or_repetition():
     starts = torch.from_numpy(np.random.default_rng(0).integers(STARTS, size=(1, 4)))
-    masks = Dropout(mask_pool(0, 0.1, 250_000, torch.float32, starts.device), starts).mask(
-        torch.empty(4, 250_000)
-    )
+    layers = Layers({}, Dropout(mask_pool(0, 0.1, 250_000, torch.float32, starts.device), starts))
+    masks = layers.drop(torch.ones(4, 250_000))
     np.testing.assert_allclose((masks == 0).float().mean(1), 0.1, atol=0.003)
     np.testing.assert_allclose(masks.mean(1), 1, atol=0.003)
     np.testing.assert_allclose(masks.corrcoef(), np.eye(4), atol=0.01)

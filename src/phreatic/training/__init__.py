@@ -1,1 +1,1 @@
-"""The batched training engine. Only `chunks` needs more than torch and numpy."""
+"""The batched training engine. Only `chunks` and `cpu` need more than torch and numpy."""

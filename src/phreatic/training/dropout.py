@@ -1,5 +1,6 @@
 """Dropout masks cut from one stored random sequence, since drawing new ones is slow."""
 
+import math
 from functools import lru_cache
 
 import numpy as np
@@ -25,12 +26,9 @@ class Dropout:
     def __init__(self, pool: Tensor, starts: Tensor) -> None:
         self.pool, self.starts, self.drawn = pool, starts, 0
 
-    def mask(self, like: Tensor) -> Tensor:
-        """Shaped as `like`, whose first dimension runs over the models."""
-        stretches = self.pool.unfold(0, like.numel() // len(like), 1)
+    def draw(self, shape: tuple[int, ...]) -> tuple[Tensor, Tensor]:
+        """A view of every mask of this shape, and which of them each model gets."""
+        if STARTS + math.prod(shape) > len(self.pool):
+            raise ValueError(f"The pool is too short for a mask of {shape}; see `Network.masks`")
         self.drawn += 1
-        return stretches.index_select(0, self.starts[self.drawn - 1]).view(like.shape)
-
-
-def drop(values: Tensor, dropout: Dropout | None) -> Tensor:
-    return values if dropout is None else values * dropout.mask(values)
+        return self.pool.unfold(0, math.prod(shape), 1).unflatten(1, shape), self.starts[self.drawn - 1]

@@ -10,8 +10,9 @@ from torch import Tensor
 
 from phreatic.training.adam import Adam
 from phreatic.training.dropout import STARTS, Dropout, mask_pool
+from phreatic.training.layers import Layers, Windows
 from phreatic.training.memory import CPU_BATCH_BYTES, GPU_MEMORY_SHARE, HOST_BATCH_BYTES, MAX_BATCH
-from phreatic.training.weights import Layout, Weights, initial_weights, sizes, unflatten
+from phreatic.training.weights import Layout, initial_weights, sizes, unflatten
 
 
 class Network(Protocol):
@@ -26,8 +27,8 @@ class Network(Protocol):
     def activations(self) -> int:
         """About how many numbers one sample keeps for the backward pass."""
 
-    def __call__(self, weights: Weights, inputs: Tensor, dropout: Dropout | None = None) -> Tensor:
-        """Inputs (model, sample, ...) to estimates (model, sample)."""
+    def __call__(self, layers: Layers, windows: Windows) -> Tensor:
+        """Estimates, as (model, window)."""
 
 
 @dataclass(frozen=True)
@@ -40,10 +41,10 @@ class Schedule:
 
 
 class Samples(NamedTuple):
-    inputs: Tensor
-    """(model, sample, ...), on the device and in the precision to compute in."""
+    windows: Windows
+    """On the device and in the precision to compute in."""
     targets: Tensor
-    """(model, sample), float32."""
+    """(model, window), float32."""
 
 
 class Trained(NamedTuple):
@@ -67,14 +68,29 @@ def batch_size(network: Network, samples: int, device: torch.device, dtype: torc
     return max(1, int(min(MAX_BATCH, budget / model_bytes, on_host)))
 
 
+def fastest_layers(device: torch.device) -> type[Layers]:
+    if device.type != "cpu":
+        return Layers
+    from phreatic.training.cpu.layers import CpuLayers  # numba is slow to import, and a GPU needs none
+
+    return CpuLayers
+
+
 class Batch:
-    """The models still in training. Adam updates float32 weights; the passes use a rounded copy."""
+    """The models still in training. Adam updates float32 weights; passes in bfloat16 use a copy."""
 
     def __init__(
-        self, network: Network, schedule: Schedule, ids: Sequence[int], fitting: Samples, stopping: Samples
+        self,
+        network: Network,
+        schedule: Schedule,
+        ids: Sequence[int],
+        fitting: Samples,
+        stopping: Samples,
+        layers: type[Layers] | None = None,
     ) -> None:
         self.network, self.schedule, self.fitting, self.stopping = network, schedule, fitting, stopping
-        device = fitting.inputs.device
+        device = fitting.windows.series.device
+        self.layers = layers or fastest_layers(device)
         generators = [np.random.default_rng([schedule.seed, number]) for number in ids]
         self.adam = Adam([initial_weights(network.layout, generators).to(device)], schedule.learning_rate)
         starts = [
@@ -82,7 +98,9 @@ class Batch:
         ]
         self.mask_starts = torch.from_numpy(np.stack(starts, axis=-1)).to(device)
         longest = fitting.targets.shape[1] * max(network.masks, default=0)
-        self.mask_pool = mask_pool(schedule.seed, schedule.dropout, longest, fitting.inputs.dtype, device)
+        self.mask_pool = mask_pool(
+            schedule.seed, schedule.dropout, longest, fitting.windows.series.dtype, device
+        )
         self._bind()
 
     def _bind(self) -> None:
@@ -92,14 +110,13 @@ class Batch:
         self.masters = list(masters.values())
         self.gradients = list(unflatten(self.network.layout, self.gradient).values())
         self.working = {
-            name: master.to(self.fitting.inputs.dtype, copy=True).contiguous().requires_grad_()
+            name: master.to(self.fitting.windows.series.dtype).detach().requires_grad_()
             for name, master in masters.items()
         }
 
     def losses(self, samples: Samples, dropout: Dropout | None = None) -> Tensor:
-        return (
-            (self.network(self.working, samples.inputs, dropout).float() - samples.targets).square().mean(1)
-        )
+        estimates = self.network(self.layers(self.working, dropout), samples.windows)
+        return (estimates.float() - samples.targets).square().mean(1)
 
     def step(self, epoch: int) -> Tensor:
         """One full-batch update. Returns each model's loss on its stopping samples after it."""
@@ -111,28 +128,35 @@ class Batch:
             for gathered, gradient in zip(self.gradients, gradients, strict=True):
                 gathered.copy_(gradient)
             self.adam.step([self.gradient])
-            for rounded, master in zip(working, self.masters, strict=True):
-                rounded.copy_(master)
+            if working[0].dtype != self.flat.dtype:
+                for rounded, master in zip(working, self.masters, strict=True):
+                    rounded.copy_(master)
             return self.losses(self.stopping)
 
     def keep(self, rows: Tensor) -> None:
         self.adam.keep(rows)
         self.mask_starts = self.mask_starts[..., rows]
         self.fitting, self.stopping = (
-            Samples(inputs[rows], targets[rows]) for inputs, targets in (self.fitting, self.stopping)
+            Samples(windows.of(rows), targets[rows]) for windows, targets in (self.fitting, self.stopping)
         )
         self._bind()
 
 
 def train(
-    network: Network, schedule: Schedule, ids: Sequence[int], fitting: Samples, stopping: Samples
+    network: Network,
+    schedule: Schedule,
+    ids: Sequence[int],
+    fitting: Samples,
+    stopping: Samples,
+    layers: type[Layers] | None = None,
 ) -> Trained:
     """Fit one model per id, each until its loss on `stopping` has not fallen for `patience` epochs.
 
-    A model's random numbers depend on the seed, its id and the epoch alone.
+    A model's random numbers depend on the seed, its id and the epoch alone. `layers` are by default the
+    fastest for the samples' device.
     """
-    batch = Batch(network, schedule, ids, fitting, stopping)
-    best = torch.full_like(batch.flat, torch.nan, dtype=fitting.inputs.dtype)
+    batch = Batch(network, schedule, ids, fitting, stopping, layers)
+    best = torch.full_like(batch.flat, torch.nan, dtype=fitting.windows.series.dtype)
     best_loss = torch.full((len(ids),), torch.inf)
     best_epoch = torch.zeros(len(ids), dtype=torch.int64)
     members = torch.arange(len(ids))

@@ -31,11 +31,6 @@ def linear_layout(name: str, inputs: int, outputs: int) -> Layout:
     }
 
 
-def linear(weights: Weights, name: str, rows: Tensor) -> Tensor:
-    """(model, row, input) to (model, row, output)."""
-    return torch.baddbmm(weights[f"{name}.bias"], rows, weights[f"{name}.weight"])
-
-
 def sizes(layout: Layout) -> list[int]:
     return [parameter.rows * parameter.columns for parameter in layout.values()]
 

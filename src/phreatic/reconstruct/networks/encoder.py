@@ -1,12 +1,10 @@
 """A Transformer encoder layer, equal to `torch.nn.TransformerEncoderLayer` with its defaults."""
 
-import torch
 from torch import Tensor
-from torch.nn.functional import layer_norm
 
 from phreatic.reconstruct.networks.architectures import WINDOW
-from phreatic.training.dropout import Dropout, drop
-from phreatic.training.weights import Layout, Parameter, Weights, linear, linear_layout
+from phreatic.training.layers import Layers
+from phreatic.training.weights import Layout, Parameter, linear_layout
 
 
 def encoder_layout(name: str, dim: int) -> Layout:
@@ -29,44 +27,55 @@ def last_month(tokens: Tensor) -> Tensor:
     return tokens[:, WINDOW - 1 :: WINDOW].contiguous()
 
 
-def _norm(weights: Weights, name: str, tokens: Tensor) -> Tensor:
-    return (layer_norm(tokens, tokens.shape[-1:]) * weights[f"{name}.weight"]).add_(weights[f"{name}.bias"])
-
-
-def _attend(
-    weights: Weights, name: str, asking: Tensor, tokens: Tensor, heads: int, dropout: Dropout | None
-) -> tuple[Tensor, Tensor]:
-    pixels, windows, width = len(tokens), tokens.shape[1] // WINDOW, tokens.shape[2] // heads
-
-    def by_head(rows: Tensor) -> Tensor:
-        return rows.view(pixels * windows, -1, heads, width).transpose(1, 2).flatten(0, 1)
-
-    scale = width**-0.5
-    query = by_head(
-        torch.baddbmm(
-            weights[f"{name}.query.bias"], asking, weights[f"{name}.query.weight"], beta=scale, alpha=scale
-        )
-    )
-    key = by_head(torch.bmm(tokens, weights[f"{name}.key.weight"]))
-    value = by_head(linear(weights, f"{name}.value", tokens))
-    # A softmax along twelve adjacent numbers cannot be vectorised; along an outer axis it is 20 times faster.
-    scores = torch.bmm(key, query.mT).view(pixels, windows * heads, WINDOW, -1).transpose(1, 2)
-    attention = scores.contiguous().softmax(1)
-    mixed = torch.bmm(drop(attention, dropout).transpose(1, 2).flatten(0, 1).mT, value)
-    merged = mixed.view(pixels * windows, heads, -1, width).transpose(1, 2).reshape(asking.shape)
-    return linear(weights, f"{name}.merge", merged), attention
-
-
 def encode(
-    weights: Weights, name: str, tokens: Tensor, heads: int, dropout: Dropout | None, last_only: bool
+    layers: Layers, name: str, tokens: Tensor, heads: int, steps: Tensor | None = None
 ) -> tuple[Tensor, Tensor]:
-    """Transform tokens (pixel, window × month, dim), or with `last_only` just each window's last.
+    """Transform tokens (pixel, window × month, dim).
 
-    Also returns the attention, as (pixel, month attended to, window × head, month asking).
+    Also returns the last month's attention, as (pixel, window, head, month attended to). With `steps`, the
+    tokens are still in two parts, as `Layers.spread` takes them. Projecting the parts gives the same as
+    projecting their sums, and there are far fewer.
     """
-    asking = last_month(tokens) if last_only else tokens
-    attended, attention = _attend(weights, name, asking, tokens, heads, dropout)
-    tokens = _norm(weights, f"{name}.norm1", asking + drop(attended, dropout))
-    hidden = drop(linear(weights, f"{name}.widen", tokens).relu_(), dropout)
-    fed = linear(weights, f"{name}.narrow", hidden)
-    return _norm(weights, f"{name}.norm2", tokens + drop(fed, dropout)), attention
+
+    def projected(part: str) -> Tensor:
+        if steps is None:
+            return layers.linear(f"{name}.{part}", tokens)
+        weight, bias = layers.weights[f"{name}.{part}.weight"], layers.weights.get(f"{name}.{part}.bias")
+        return layers.spread(layers.product(tokens, weight, None if bias is None else bias / 2), steps)
+
+    query, key, value = (projected(part).unflatten(1, (-1, WINDOW)) for part in ("query", "key", "value"))
+    mixed, attention = layers.attend(query, key, value, heads, (heads / tokens.shape[2]) ** 0.5)
+    tokens = tokens if steps is None else layers.spread(tokens, steps)
+    return _finish(layers, name, tokens, mixed.flatten(1, 2)), attention[..., -1]
+
+
+def encode_last_month(layers: Layers, name: str, tokens: Tensor, heads: int) -> tuple[Tensor, Tensor]:
+    """As `encode`, for each window's last month alone.
+
+    No keys or values are made. Each head's key weights go onto its query, which then asks the tokens
+    themselves, and its value weights go onto the mixture that comes back.
+    """
+    asking, months = last_month(tokens), tokens.unflatten(1, (-1, WINDOW))
+
+    def by_head(matrix: Tensor) -> Tensor:
+        return matrix.unflatten(2, (heads, -1)).transpose(1, 2).flatten(0, 1)
+
+    def side_by_side(matrix: Tensor) -> Tensor:
+        return matrix.unflatten(0, (-1, heads)).transpose(1, 2)
+
+    key, value, bias = (
+        layers.weights[f"{name}.{part}"] for part in ("key.weight", "value.weight", "value.bias")
+    )
+    query = layers.product(by_head(layers.linear(f"{name}.query", asking)), by_head(key).mT)
+    mixed, attention = layers.attend(side_by_side(query), months, months, 1, (heads / tokens.shape[2]) ** 0.5)
+    attention = attention.squeeze(2).mT
+    mixed = side_by_side(layers.product(by_head(mixed.flatten(2)), by_head(value)))
+    # After dropout, the attention no longer sums to one.
+    mixed = mixed + attention.sum(3, keepdim=True).to(bias.dtype) * bias.unflatten(2, (heads, -1))
+    return _finish(layers, name, asking, mixed.flatten(2)), attention
+
+
+def _finish(layers: Layers, name: str, tokens: Tensor, mixed: Tensor) -> Tensor:
+    tokens = layers.add_and_norm(f"{name}.norm1", tokens, layers.linear(f"{name}.merge", mixed))
+    hidden = layers.drop_relu(layers.linear(f"{name}.widen", tokens))
+    return layers.add_and_norm(f"{name}.norm2", tokens, layers.linear(f"{name}.narrow", hidden))

@@ -6,9 +6,8 @@ from functools import cached_property
 from torch import Tensor
 
 from phreatic.reconstruct.networks.architectures import WINDOW
-from phreatic.training.dropout import Dropout, drop
-from phreatic.training.lstm import lstm_layer
-from phreatic.training.weights import Layout, Parameter, Weights, linear, linear_layout
+from phreatic.training.layers import Layers, Windows
+from phreatic.training.weights import Layout, Parameter, linear_layout
 
 
 @dataclass(frozen=True)
@@ -35,10 +34,9 @@ class Lstm:
     def activations(self) -> int:
         return WINDOW * self.layers * 16 * self.dim
 
-    def __call__(self, weights: Weights, inputs: Tensor, dropout: Dropout | None = None) -> Tensor:
-        """Windows (pixel, window, month, predictor) to estimates (pixel, window)."""
-        states = inputs.transpose(1, 2)
+    def __call__(self, layers: Layers, windows: Windows) -> Tensor:
+        """Estimates (pixel, window), from series of (pixel, month, predictor)."""
+        states = windows.series[:, windows.steps.T]
         for layer in range(self.layers):
-            parts = (weights[f"{layer}.{part}"] for part in ("weight", "recurrent", "bias"))
-            states = lstm_layer(drop(states, dropout) if layer else states, *parts)
-        return linear(weights, "readout", states[:, -1])[..., 0]
+            states = layers.lstm(str(layer), layers.drop(states) if layer else states)
+        return layers.linear("readout", states[:, -1]).squeeze(2)

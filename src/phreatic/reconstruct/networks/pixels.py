@@ -13,13 +13,14 @@ from phreatic.reconstruct.networks.architectures import ARCHITECTURES, NetworkNa
 from phreatic.reconstruct.networks.lstm import Lstm
 from phreatic.reconstruct.networks.transformer import Transformer
 from phreatic.reconstruct.networks.windows import fit_scaler, neighbourhoods, standardise, windows
-from phreatic.training.devices import CPU
-from phreatic.training.engine import Samples, Schedule, batch_size, train
+from phreatic.training.devices import CPU, choose_dtype
+from phreatic.training.engine import Samples, Schedule, batch_size, fastest_layers, train
 
 PixelNetwork = Transformer | Lstm
 FAMILIES: dict[str, type[PixelNetwork]] = {"transformer": Transformer, "lstm": Lstm}
 
 MIN_MONTHS = 5  # so that a fifth of them is a whole month
+NARROW_DIM = 64
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,12 @@ class TrainedPixels:
 
 def build_network(model: NetworkName, predictors: int, shape: dict[str, Any]) -> PixelNetwork:
     return FAMILIES[ARCHITECTURES[model].family](predictors, **shape)
+
+
+def training_dtype(network: PixelNetwork, precision: str, device: torch.device) -> torch.dtype:
+    """`auto` keeps to float32 where bfloat16 is no faster."""
+    gains = network.dim >= NARROW_DIM and not (isinstance(network, Lstm) and device == CPU)
+    return choose_dtype("float32" if precision == "auto" and not gains else precision, device)
 
 
 def split_months(months: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -94,8 +101,8 @@ def train_pixels(
     level_scaler = fit_scaler(levels[:, fitting])
     inputs = standardise(series, *input_scaler).to(device, dtype)
     targets = standardise(levels, *level_scaler).to(device)
-    samples = (Samples(windows(inputs, part), targets[:, part]) for part in (fitting, stopping))
-    trained = train(network, schedule, pixels.tolist(), *samples)
+    to_fit, to_stop = (Samples(windows(inputs, part), targets[:, part]) for part in (fitting, stopping))
+    trained = train(network, schedule, pixels.tolist(), to_fit, to_stop)
     return TrainedPixels(
         torch.tensor(pixels),
         *input_scaler,
@@ -124,13 +131,16 @@ def estimate_levels(
         batch_size(network, len(months), device, torch.float32)
     ):
         series = neighbourhoods(predictors, trained.pixel[rows].numpy(), network.kernel)
-        inputs = windows(standardise(series, trained.input_mean[rows], trained.input_sd[rows]), months)
+        inputs = windows(
+            standardise(series, trained.input_mean[rows], trained.input_sd[rows]).to(device), months
+        )
         weights = {name: trained.weights[name][rows].to(device, torch.float32) for name in network.layout}
+        layers = fastest_layers(device)(weights)
         if isinstance(network, Transformer):
-            scaled, attended = network.explain(weights, inputs.to(device))
+            scaled, attended = network.explain(layers, inputs)
             attention.append(attended.cpu())
         else:
-            scaled = network(weights, inputs.to(device))
+            scaled = network(layers, inputs)
         levels.append(scaled.cpu())
     levels_m = torch.cat(levels) * trained.level_sd_m + trained.level_mean_m
     return levels_m, torch.cat(attention) if attention else None

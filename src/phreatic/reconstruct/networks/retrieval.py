@@ -54,6 +54,11 @@ def retrieve(
                 f"{path} was trained on another grid or other predictors. Run train_network again."
             )
         network = build_network(cast(NetworkName, saved["model"]), len(names), json.loads(saved["shape"]))
+        expected = {name: (len(trained.pixel), *part[:2]) for name, part in network.layout.items()}
+        if {name: weight.shape for name, weight in trained.weights.items()} != expected:
+            raise InputError(
+                f"{path} is damaged (its weights do not fit its network). Delete its folder to train again."
+            )
         estimates, attention = estimate_levels(network, trained, values, months)
         levels.reshape(len(months), -1)[:, trained.pixel.numpy()] = estimates.T
         return None if attention is None else attention.numpy()

@@ -22,16 +22,14 @@ from phreatic.reconstruct.networks.pixels import (
     build_network,
     estimate_levels,
     train_pixels,
+    training_dtype,
 )
 from phreatic.reconstruct.networks.windows import complete_windows
 from phreatic.training.chunks import digest, is_finished, keep_only, read_chunk, write_chunk
-from phreatic.training.devices import choose_dtype, map_on_cores
+from phreatic.training.devices import map_on_cores
 from phreatic.training.engine import Schedule
 
 log = logging.getLogger(__name__)
-
-NARROW_DIM = 64  # below this width, bfloat16 is no faster than float32
-
 
 Keeps = Literal["weights", "levels", "nothing"]
 """What a chunk saves beside the record of its training. `levels` are those of the training period."""
@@ -109,8 +107,7 @@ class Trainer:
         names = self.predictors["predictor"].values.tolist()
         network = build_network(self.model, len(names), shape)
         schedule = Schedule(settings["learning_rate"], **self.schedule)
-        narrow = self.precision == "auto" and network.dim < NARROW_DIM
-        dtype = choose_dtype("float32" if narrow else self.precision, self.device)
+        dtype = training_dtype(network, self.precision, self.device)
         log.info("Fit '%s': %d pixels in %s with %s", fit, len(pixels), dtype, settings)
         grid = {axis: self.predictors[axis].values.tolist() for axis in ("lat", "lon")}
         metadata = {"model": self.model, "shape": json.dumps(shape), "predictors": json.dumps(names)}

@@ -7,9 +7,9 @@ import torch
 from torch import Tensor
 
 from phreatic.reconstruct.networks.architectures import WINDOW
-from phreatic.reconstruct.networks.encoder import encode, encoder_layout, last_month
-from phreatic.training.dropout import Dropout
-from phreatic.training.weights import Layout, Weights, linear, linear_layout
+from phreatic.reconstruct.networks.encoder import encode, encode_last_month, encoder_layout, last_month
+from phreatic.training.layers import Layers, Windows
+from phreatic.training.weights import Layout, linear_layout
 
 
 @cache
@@ -56,45 +56,49 @@ class Transformer:
 
     @property
     def activations(self) -> int:
-        per_layer = 20 * self.dim + 4 * self.heads * WINDOW
-        return WINDOW * (self.layers * per_layer + 4 * self.dim + 3 * self.kernel**2 * self.predictors)
+        per_layer = 11 * self.dim + 3 * self.heads * WINDOW
+        return WINDOW * (self.layers * per_layer + 4 * self.dim)
 
-    def __call__(self, weights: Weights, inputs: Tensor, dropout: Dropout | None = None) -> Tensor:
-        """Windows (pixel, window, month, neighbour × predictor) to estimates (pixel, window)."""
-        return self._run(weights, inputs, dropout)[0]
+    def __call__(self, layers: Layers, windows: Windows) -> Tensor:
+        """Estimates (pixel, window), from series of (pixel, month, neighbour × predictor)."""
+        return self._run(layers, windows)[0]
 
-    def explain(self, weights: Weights, inputs: Tensor) -> tuple[Tensor, Tensor]:
+    def explain(self, layers: Layers, windows: Windows) -> tuple[Tensor, Tensor]:
         """The estimates, and the last month's attention (pixel, layer, lag), over all windows and heads."""
-        estimates, attention = self._run(weights, inputs, None)
-        return estimates, torch.stack([layer[..., -1].float().mean(2).flip(1) for layer in attention], dim=1)
+        estimates, attention = self._run(layers, windows)
+        return estimates, torch.stack([layer.float().mean((1, 2)).flip(1) for layer in attention], dim=1)
 
-    def _run(self, weights: Weights, inputs: Tensor, dropout: Dropout | None) -> tuple[Tensor, list[Tensor]]:
-        months = inputs.flatten(1, 2)
-        tokens = self._fuse(weights, months) if self.kernel > 1 else linear(weights, "embed", months)
-        positions = positional_encoding(self.dim, inputs.dtype, inputs.device)
-        tokens = (tokens.unflatten(1, (-1, WINDOW)) + positions).flatten(1, 2)
-        attentions = []
+    def _run(self, layers: Layers, windows: Windows) -> tuple[Tensor, list[Tensor]]:
+        series = windows.series
+        months = self._fuse(layers, series) if self.kernel > 1 else layers.linear("embed", series)
+        positions = positional_encoding(self.dim, series.dtype, series.device)
+        tokens, attentions = torch.cat([months, positions.expand(len(months), -1, -1)], dim=1), []
         for layer in range(self.layers):
-            # Only KFEA reads the last layer's earlier months.
-            last_only = layer == self.layers - 1 and not self.ratio
-            tokens, attention = encode(weights, str(layer), tokens, self.heads, dropout, last_only)
+            if self.ratio or layer < self.layers - 1:  # only KFEA reads the last layer's earlier months
+                tokens, attention = encode(
+                    layers, str(layer), tokens, self.heads, None if layer else windows.steps
+                )
+            else:
+                tokens = tokens if layer else layers.spread(tokens, windows.steps)
+                tokens, attention = encode_last_month(layers, str(layer), tokens, self.heads)
             attentions.append(attention)
         if self.ratio:
-            tokens = last_month(tokens) * self._channel_weights(weights, tokens)
-        return linear(weights, "readout", tokens)[..., 0], attentions
+            tokens = last_month(tokens) * self._channel_weights(layers, tokens)
+        return layers.linear("readout", tokens).squeeze(2), attentions
 
-    def _fuse(self, weights: Weights, months: Tensor) -> Tensor:
+    def _fuse(self, layers: Layers, series: Tensor) -> Tensor:
         """DSFF: the neighbourhood's convolution, plus its values weighted by attention."""
-        neighbours = months.unflatten(2, (-1, self.predictors))
-        static = linear(weights, "dsff.static", months).relu_()
-        mixed = linear(weights, "dsff.mix", torch.cat([static, neighbours[:, :, self.kernel**2 // 2]], dim=2))
-        attention = linear(weights, "dsff.score", mixed.relu_()).mT.contiguous().softmax(1)
+        neighbours = series.unflatten(2, (-1, self.predictors))
+        static = layers.linear("dsff.static", series).relu()
+        mixed = layers.linear("dsff.mix", torch.cat([static, neighbours[:, :, self.kernel**2 // 2]], dim=2))
+        # A softmax along a few adjacent numbers cannot be vectorised; along an outer axis it is far faster.
+        attention = layers.linear("dsff.score", mixed.relu()).mT.contiguous().softmax(1)
         # The weights sum to one, so embedding the weighted mean equals weighting each embedded neighbour.
         mean = (attention[:, :, None] * neighbours.permute(0, 2, 3, 1).contiguous()).sum(1)
-        return static + linear(weights, "embed", mean.mT)
+        return static + layers.linear("embed", mean.mT)
 
     @staticmethod
-    def _channel_weights(weights: Weights, tokens: Tensor) -> Tensor:
+    def _channel_weights(layers: Layers, tokens: Tensor) -> Tensor:
         """KFEA: squeeze and excitation over the window's months."""
-        squeezed = linear(weights, "kfea.squeeze", tokens.unflatten(1, (-1, WINDOW)).sum(2) / WINDOW)
-        return linear(weights, "kfea.excite", squeezed.relu()).sigmoid()
+        squeezed = layers.linear("kfea.squeeze", tokens.unflatten(1, (-1, WINDOW)).sum(2) / WINDOW)
+        return layers.linear("kfea.excite", squeezed.relu()).sigmoid()

@@ -6,6 +6,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from torch import Tensor
 
 from phreatic.reconstruct.networks.architectures import WINDOW
+from phreatic.training.layers import Windows
 
 
 def complete_windows(predictors: np.ndarray) -> np.ndarray:
@@ -39,6 +40,10 @@ def standardise(series: Tensor, mean: Tensor, deviation: Tensor) -> Tensor:
     return (series - mean) / deviation.where(deviation > 0, torch.inf)
 
 
-def windows(series: Tensor, months: np.ndarray) -> Tensor:
-    """(pixel, window, month, feature), for the windows that end at `months`."""
-    return series[:, torch.from_numpy(months[:, None] + np.arange(1 - WINDOW, 1))]
+def windows(series: Tensor, months: np.ndarray) -> Windows:
+    """The windows that end at `months`, of series (pixel, month, feature)."""
+    ends = torch.from_numpy(months).to(series.device)
+    seen, steps = (ends[:, None] + torch.arange(1 - WINDOW, 1, device=series.device)).unique(
+        return_inverse=True
+    )
+    return Windows(series[:, seen], steps)
