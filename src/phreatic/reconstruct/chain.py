@@ -14,9 +14,16 @@ from phreatic.reconstruct import verdict
 from phreatic.reconstruct.holdouts import plan_trials
 from phreatic.reconstruct.models.baselines import Baselines
 from phreatic.reconstruct.models.pooled import Pooled
-from phreatic.reconstruct.models.well_fit import Estimate, WellFit
+from phreatic.reconstruct.models.well_fit import WellFit
 from phreatic.reconstruct.plan import Plan
-from phreatic.reconstruct.step4_validate import Candidate, Fitter, Validated, validate, validate_network
+from phreatic.reconstruct.step4_validate import (
+    Candidate,
+    Fitter,
+    PixelLevels,
+    Validated,
+    validate,
+    validate_network,
+)
 from phreatic.reconstruct.step5_select import POOLED, SEASONAL, score_table, select, skill_by_year
 from phreatic.reconstruct.step6_fit import Choice, ReconstructionModel
 from phreatic.spacetime.model import DRAWS, SpaceTimeModel
@@ -126,7 +133,7 @@ def _fit_at_wells(fit: Fitter, plan: Plan) -> WellModels:
     return WellModels(validated, final, _maps(fit, final, first_fold, plan))
 
 
-def _maps(fit: Fitter, final: WellFit, first_fold: dict[str, Estimate], plan: Plan) -> Iterator[ModelMaps]:
+def _maps(fit: Fitter, final: WellFit, first_fold: PixelLevels, plan: Plan) -> Iterator[ModelMaps]:
     mapped, training = plan.fits.mapped, plan.fits.time
     level_m = np.full(plan.wells.level_m.shape, np.nan)
     level_m[plan.training] = plan.fits.level_m.where(plan.fits.seen.sel(fit="paper")).values
@@ -141,8 +148,8 @@ def _maps(fit: Fitter, final: WellFit, first_fold: dict[str, Estimate], plan: Pl
     for model, estimate in estimates.items():
         for method, levels in estimate.in_pixels.items():
             other_m = [
-                on_grid(part[model].in_pixels[method].mean_m, plan.fits.pixels.sel(fit=name))
-                for name, part in (("paper", paper), ("validation", first_fold))
+                on_grid(paper[model].in_pixels[method].mean_m, mapped),
+                on_grid(first_fold[model][method], plan.fits.pixels.sel(fit="validation")),
             ]
             yield ModelMaps(
                 method,

@@ -10,8 +10,6 @@ from phreatic.longitudes import around
 from phreatic.sources.region import Region
 from phreatic.spacetime.places import Places
 
-MIN_READINGS = 3
-"""Monthly values of one well. Fewer give a datum and little else, so they shape no pixel of their own."""
 NETWORK_SHARE = 0.25
 """With under this share of the fullest month's wells, a month does not stand for the network."""
 

@@ -16,8 +16,9 @@ from phreatic.interpolation.distance import nearest
 from phreatic.interpolation.methods import MIN_WELLS, merge_spots
 from phreatic.interpolation.pixels import centres, on_grid
 from phreatic.reconstruct.step1_predictors import Period, Predictors, months_of
-from phreatic.reconstruct.step2_wells import MIN_READINGS, WellRecord, network_months
+from phreatic.reconstruct.step2_wells import WellRecord, network_months
 from phreatic.sources.region import Region
+from phreatic.spacetime.places import MIN_READINGS
 
 FOLDS = 5
 WELLS_PER_BLOCK = 4

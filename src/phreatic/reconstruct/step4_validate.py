@@ -5,16 +5,24 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import xarray as xr
+from scipy.special import stdtrit
 
+from phreatic.evaluation.distribution import BOUNDS
 from phreatic.files.stored import Stored
-from phreatic.reconstruct.holdouts import ENOUGH_WELLS, Holdout, Trials
+from phreatic.reconstruct.holdouts import ENOUGH_WELLS, Holdout, Trial, Trials
 from phreatic.reconstruct.models.well_fit import Estimate, Levels, WellFit
 from phreatic.reconstruct.plan import Plan
+from phreatic.spacetime.model import DRAWS
 
 VALIDATION_DRAWS = 32
+# Each of many readings needs its interval less exactly, and takes half the draws.
+MANY_READINGS = 50_000
 
 Fitter = Callable[[np.ndarray, int], WellFit]
 """From the readings (month, well) that may be seen, and the number of draws of the error wanted."""
+
+PixelLevels = dict[str, dict[str, np.ndarray]]
+"""Anomalies (month, pixel) by model, and then by interpolation."""
 
 
 @dataclass
@@ -27,11 +35,15 @@ class Candidate(Stored):
     sd_m: dict[str, np.ndarray] = field(default_factory=dict)
     """The model's own standard deviations, if it has any."""
 
-    def record(self, test: str, holdout: Holdout, levels: Levels, wells: np.ndarray) -> None:
+    def record(
+        self, test: str, holdout: Holdout, levels: Levels, wells: np.ndarray, widening: float = 1
+    ) -> None:
         """Note the `levels` (month, well) of these `wells`."""
         chosen = wells[holdout.well]
         found = [(self.estimate_m, holdout.on_datum(levels.mean_m))]
-        found += [] if levels.sd_m is None else [(self.sd_m, levels.sd_m[holdout.row, holdout.well])]
+        found += (
+            [] if levels.sd_m is None else [(self.sd_m, widening * levels.sd_m[holdout.row, holdout.well])]
+        )
         for by_test, values in found:
             by_test.setdefault(test, np.full(len(chosen), np.nan))[chosen] = values[chosen]
 
@@ -41,14 +53,19 @@ class Validated(Stored):
     candidates: list[Candidate]
 
 
-def validate(fit: Fitter, plan: Plan, trials: Trials) -> tuple[Validated, dict[str, Estimate]]:
+def validate(fit: Fitter, plan: Plan, trials: Trials) -> tuple[Validated, PixelLevels]:
     """Every test of models fitted at the wells. Also the first fold's estimates, to set beside the
     networks'.
     """
     candidates: dict[tuple[str, str], Candidate] = {}
     mask, fold = plan.fits.pixels.sel(fit="validation", drop=True), plan.fits.fold.values
-    pixel = plan.wells.pixel_numbers(mask)
-    first_fold: dict[str, Estimate] = {}
+    pixel, all_draws = (
+        plan.wells.pixel_numbers(mask),
+        VALIDATION_DRAWS // (1 + (plan.wells.read.sum() > MANY_READINGS)),
+    )
+    # Fewer draws than the final fit's give a noisier interval, which would inflate its calibration.
+    widening = stdtrit(all_draws, BOUNDS[2]) / stdtrit(DRAWS, BOUNDS[2])
+    first_fold: PixelLevels = {}
 
     def each(estimates: dict[str, Estimate]) -> Iterator[tuple[Candidate, Levels, Levels]]:
         for model, estimate in estimates.items():
@@ -62,21 +79,27 @@ def validate(fit: Fitter, plan: Plan, trials: Trials) -> tuple[Validated, dict[s
                     in_pixel,
                 )
 
-    for trial in trials.each:
+    def run(trial: Trial, number: int) -> None:
         holdout = trial.holdout
         asked = plan.wells.month[holdout.months], holdout.reference, mask
-        for number, seen in enumerate(holdout.seen):
-            fitted = fit(np.where(seen, plan.wells.level_m.values, np.nan), VALIDATION_DRAWS)
-            for candidate, at_wells, in_pixel in each(fitted.estimate(*asked)):
-                candidate.record(trial.at_wells, holdout, at_wells, holdout.fit_of_well == number)
-                candidate.record(trial.in_pixels, holdout, in_pixel, holdout.fit_of_well == number)
-        for number in range(fold.max() + 1) if trial.unseen_wells else ():
+        fitted = fit(np.where(holdout.seen[number], plan.wells.level_m.values, np.nan), all_draws)
+        for candidate, at_wells, in_pixel in each(fitted.estimate(*asked)):
+            candidate.record(trial.at_wells, holdout, at_wells, holdout.fit_of_well == number, widening)
+            candidate.record(trial.in_pixels, holdout, in_pixel, holdout.fit_of_well == number, widening)
+        for hidden in range(fold.max() + 1) if trial.unseen_wells else ():
             # Draws are the costly part, and a few folds of a large network calibrate its intervals.
-            draws = VALIDATION_DRAWS * (((fold >= 0) & (fold < number)).sum() < ENOUGH_WELLS)
-            estimates = fitted.without(fold == number, draws).estimate(*asked)
-            first_fold = first_fold or estimates
+            draws = all_draws * (((fold >= 0) & (fold < hidden)).sum() < ENOUGH_WELLS)
+            estimates = fitted.without(fold == hidden, draws).estimate(*asked)
             for candidate, _, in_pixel in each(estimates):
-                candidate.record(str(trial.unseen_wells), holdout, in_pixel, fold == number)
+                candidate.record(str(trial.unseen_wells), holdout, in_pixel, fold == hidden, widening)
+            for model, estimate in estimates.items():
+                first_fold.setdefault(
+                    model, {method: one.mean_m for method, one in estimate.in_pixels.items()}
+                )
+
+    for trial in trials.each:
+        for number in range(len(trial.holdout.seen)):
+            run(trial, number)
     return Validated(list(candidates.values())), first_fold
 
 

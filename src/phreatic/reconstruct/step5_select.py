@@ -46,8 +46,10 @@ def select(candidates: list[Candidate], eligible: list[str], plan: Plan, trials:
     pooled = {one.interpolation: one for one in candidates if one.model == POOLED}
     candidates = _on_common_ground(candidates)
 
-    def merit(candidate: Candidate) -> float:
-        return max(_skill(candidate, trial) for trial in (trials.all_wells, trials.most_relevant))
+    def merit(candidate: Candidate, unseen_wells: bool = True) -> float:
+        return max(
+            _skill(candidate, trial, unseen_wells) for trial in (trials.all_wells, trials.most_relevant)
+        )
 
     best, *others = sorted((one for one in candidates if one.model in eligible), key=merit, reverse=True)
     members = [best]
@@ -55,14 +57,12 @@ def select(candidates: list[Candidate], eligible: list[str], plan: Plan, trials:
         candidates.append(blend := _mean_of([best, runner_up]))
         if merit(blend) > merit(best) + MARGIN:
             members, best = [best, runner_up], blend
-    seasonal = max((one for one in candidates if one.model in CLIMATOLOGIES), key=merit)
-    beats_climatology = merit(best) > merit(seasonal) + MARGIN
+    # Whether the model has skill is judged where there are wells. The verdict tells how it does between them.
+    needed = max(merit(one, False) for one in candidates if one.model in CLIMATOLOGIES) + MARGIN
+    beats_climatology = merit(best, False) > needed
     # Readings that inform their neighbours are worth publishing, even where the model cannot reach beyond
     # them.
-    informs = (
-        trials.some_wells
-        and _skill(pooled[members[0].interpolation], trials.some_wells) > merit(seasonal) + MARGIN
-    )
+    informs = trials.some_wells and _skill(pooled[members[0].interpolation], trials.some_wells) > needed
     if not (beats_climatology or informs or trials.readings_span_period):
         best = max((one for one in candidates if one.model == SEASONAL), key=merit)
         members = [best]
@@ -88,9 +88,10 @@ def _on_common_ground(candidates: list[Candidate]) -> list[Candidate]:
     ]
 
 
-def _skill(candidate: Candidate, trial: Trial) -> float:
+def _skill(candidate: Candidate, trial: Trial, unseen_wells: bool = False) -> float:
     """Median skill over wells, averaged over the trial's tests by their numbers of wells."""
-    taken = [candidate.estimate_m[test] for test in trial.tests if test in candidate.estimate_m]
+    tests = trial.tests if unseen_wells else [trial.at_wells, trial.in_pixels]
+    taken = [candidate.estimate_m[test] for test in tests if test in candidate.estimate_m]
     skills = [trial.holdout.score_wells(estimate_m)["skill"].dropna() for estimate_m in taken]
     wells = sum(map(len, skills))
     return sum(len(skill) * skill.median() for skill in skills if len(skill)) / wells if wells else -np.inf

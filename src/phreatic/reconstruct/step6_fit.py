@@ -22,9 +22,10 @@ from phreatic.reconstruct.step1_predictors import (
     months_of,
     own_drivers,
 )
-from phreatic.reconstruct.step2_wells import MIN_READINGS, network_months
+from phreatic.reconstruct.step2_wells import network_months
 from phreatic.reconstruct.step5_select import Calibration
 from phreatic.spacetime.model import SpaceTimeModel
+from phreatic.spacetime.places import MIN_READINGS
 from phreatic.storage.variables import Drivers
 from phreatic.weather.record import Weather
 

@@ -9,7 +9,7 @@ Analysis by State Space Methods, chapter 4).
 import numba
 import numpy as np
 
-compiled = numba.njit(cache=True, fastmath=True, nogil=True)
+compiled = numba.njit(cache=True, fastmath=True, nogil=True, error_model="numpy")
 
 
 @compiled
@@ -67,25 +67,25 @@ def whiten(
     """
     states, wanders, series = design.shape[1], kept.shape[1], field.shape[2]
     white = np.empty((len(design), series), np.float32)
-    mean, surprise = np.empty((states, series), np.float32), np.empty(series, np.float32)
+    mean, surprise = np.empty((series, states), np.float32), np.empty(series, np.float32)
     for well in range(len(starts) - 1):
-        mean[:wanders] = 0
-        mean[wanders:] = -field[well, wanders - states :]
+        mean[:, :wanders] = 0
+        mean[:, wanders:] = -field[well, wanders - states :].T
         for reading in range(starts[well], starts[well + 1]):
+            # Separate loops over the series let the processor work on several at once.
             for one in range(series):
-                surprise[one] = field[well, column[reading], one]
-            for state in range(states):
-                share = kept[reading, state] if state < wanders else np.float32(1)
-                value = design[reading, state] * share
-                for one in range(series):
-                    surprise[one] -= value * mean[state, one]
-            for state in range(states):
-                share = kept[reading, state] if state < wanders else np.float32(1)
-                step = gain[reading, state]
-                for one in range(series):
-                    mean[state, one] = share * mean[state, one] + step * surprise[one]
+                for state in range(wanders):
+                    mean[one, state] *= kept[reading, state]
             for one in range(series):
-                white[reading, one] = surprise[one] * sharpness[reading]
+                expected = np.float32(0)
+                for state in range(states):
+                    expected += design[reading, state] * mean[one, state]
+                surprise[one] = field[well, column[reading], one] - expected
+            for one in range(series):
+                value = surprise[one]
+                for state in range(states):
+                    mean[one, state] += gain[reading, state] * value
+                white[reading, one] = value * sharpness[reading]
     return white
 
 
@@ -107,28 +107,26 @@ def weigh(
     states, wanders, series = design.shape[1], kept.shape[1], white.shape[1]
     field = np.zeros((len(starts) - 1, columns, series), np.float32)
     power = np.zeros((len(starts) - 1, wanders, series), np.float32)
-    later, weight = np.empty((states, series), np.float32), np.empty(series, np.float32)
+    later, weight = np.empty((series, states), np.float32), np.empty(series, np.float32)
     for well in range(len(starts) - 1):
         later[:] = 0
         for reading in range(starts[well + 1] - 1, starts[well] - 1, -1):
             for one in range(series):
-                weight[one] = white[reading, one] * sharpness[reading]
-            for state in range(states):
-                step = gain[reading, state]
-                for one in range(series):
-                    weight[one] -= step * later[state, one]
+                explained = np.float32(0)
+                for state in range(states):
+                    explained += gain[reading, state] * later[one, state]
+                weight[one] = white[reading, one] * sharpness[reading] - explained
+            for one in range(series):
+                value = weight[one]
+                for state in range(states):
+                    later[one, state] += design[reading, state] * value
+                white[reading, one] = value
+                field[well, column[reading], one] += value
             for state in range(wanders):
                 for one in range(series):
-                    power[well, state, one] += weight[one] * (weight[one] + 2 * later[state, one])
-            for state in range(states):
-                share = kept[reading, state] if state < wanders else np.float32(1)
-                value = design[reading, state]
-                for one in range(series):
-                    later[state, one] = share * (later[state, one] + value * weight[one])
-            for one in range(series):
-                white[reading, one] = weight[one]
-                field[well, column[reading], one] += weight[one]
-        field[well, wanders - states :] = later[wanders:]
+                    power[well, state, one] += weight[one] * (2 * later[one, state] - weight[one])
+                    later[one, state] *= kept[reading, state]
+        field[well, wanders - states :] = later[:, wanders:].T
     return field, power
 
 

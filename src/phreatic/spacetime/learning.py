@@ -19,11 +19,14 @@ from phreatic.spacetime.spread import well_spreads_m
 ROUNDS, SIMULATIONS = 16, 15
 RESCALING_ROUNDS = (4, 9)
 # A larger network is learnt from a sample of its wells, and the other wells then find their own variances.
-SAMPLE_READINGS, SAMPLE_WELLS = 40_000, 150
-ADAPTING_ROUNDS, ADAPTING_SIMULATIONS = 3, 7
+SAMPLE_READINGS, SAMPLE_WELLS = 25_000, 100
+ADAPTING_ROUNDS, ADAPTING_SIMULATIONS = 2, 7
 # Degrees of freedom of the Student's t tails: the fewer, the farther a well or a reading may depart.
 WELL_FREEDOM = {terms.NOISE: 6, terms.QUICK_WANDER: 20, terms.SLOW_WANDER: 5, terms.DRIFT: 4}
 READING_FREEDOM = 6
+# The tails reach upward only. A well that seems far quieter than the rest is often stuck or rounded, and
+# trusting it that much would bend the whole region to its readings.
+LEAST_FACTOR = 0.1
 # Prior standard deviations of the logarithm of a variance: alone, with its term, and with its scope.
 ALONE_SD, TERM_SD, DRIFT_SD, SCOPE_SD = 0.6, 0.6, 0.4, 0.4
 
@@ -76,14 +79,34 @@ def learn_variances(
             learnt.spread_m = variances.spread_m[wells]
         leaning = trial.run(learnt)
         by_scope = _step(learnt.by_scope, expected, leaning.by_scope)
-        learnt = replace(_with_tails(learnt, leaning) if number >= 2 else learnt, by_scope=by_scope)
+        learnt = replace(
+            _with_tails(learnt, leaning.by_well, leaning.by_reading) if number >= 2 else learnt,
+            by_scope=by_scope,
+        )
     variances.by_scope = learnt.by_scope
     variances.well_factor[wells], variances.reading_factor[rows] = learnt.well_factor, learnt.reading_factor
     if len(rows) < len(readings.well):
-        trial = _Trial(readings, loadings, bands, ADAPTING_SIMULATIONS, rng)
         for _ in range(ADAPTING_ROUNDS):
-            variances = _with_tails(variances, trial.run(variances))
+            variances = _adapt(readings, loadings, bands, variances, rng)
     return variances
+
+
+def _adapt(
+    readings: Readings,
+    loadings: np.ndarray,
+    bands: list[slice],
+    variances: Variances,
+    rng: np.random.Generator,
+) -> Variances:
+    """A round for the tails alone. Among so many wells, a simulated one need not be solved with the rest."""
+    own = variances.own_filter(readings)
+    solver, white = (
+        Solver(own, loadings, bands, variances.by_scope[:-1]),
+        own.whiten_levels(variances.spread_m),
+    )
+    white -= solver.surprises(solver.solve(white, np.zeros_like(solver.variance_left), 0.1))
+    weights = np.column_stack([white, _signs(rng, (len(white), ADAPTING_SIMULATIONS))])
+    return _with_tails(variances, *_own_leaning(own, variances, weights))
 
 
 def _sample(readings: Readings, rng: np.random.Generator) -> np.ndarray:
@@ -113,11 +136,8 @@ class _Trial:
         rng: np.random.Generator,
     ) -> None:
         self.readings, self.loadings, self.bands = readings, loadings, bands
-        # Random signs measure a variance with less scatter than normal numbers do.
-        self.white, self.shared = (
-            rng.integers(0, 2, (*shape, count + 1), "int8").astype("float32") * 2 - 1
-            for shape in ([len(readings.well)], [loadings.shape[1], readings.columns])
-        )
+        self.white = _signs(rng, (len(readings.well), count + 1))
+        self.shared = _signs(rng, (loadings.shape[1], readings.columns, count + 1))
         self.shared[..., 0] = 0
         self.courses: np.ndarray | None = None
 
@@ -129,40 +149,55 @@ class _Trial:
         self.white[:, :1] = own.whiten_levels(variances.spread_m)
         truth = solver.by_band([turn.T for turn in solver.turns], self.shared)
         start = None if self.courses is None else solver.by_band(inverse, self.courses)
-        error = solver.solve(self.white, -truth, 0.02, start, steps=4)
+        error = solver.solve(self.white, -truth, 0.05, start, steps=8)
         self.courses = solver.courses(error)
 
-        member = np.eye(variances.by_scope.shape[1], dtype="float32")[readings.term].T
+        member = _membership(readings)
         weights = solver.by_band([axes.T for axes in inverse], error + truth)
         by_scope = np.stack([member @ (weights[band, knots:] ** 2).sum(axis=0) for band in self.bands])
+        in_time = np.ascontiguousarray(weights[:, :knots].swapaxes(0, 1))
         for term, correlation in enumerate(terms.correlations(readings.knots, readings.knots)):
-            power = ((correlation.astype("float32") @ weights[:, :knots]) * weights[:, :knots]).sum(axis=1)
+            power = (np.tensordot(correlation.astype("float32"), in_time, 1) * in_time).sum(axis=0)
             by_scope[:, term] = [power[band].sum(axis=0) for band in self.bands]
 
-        weights = self.white - solver.surprises(error)
-        field, wanders = own.weigh(weights, readings.knot, readings.columns)
-        by_reading = _real_and_simulated(weights**2) * variances.reading_factor[:, None]
-        by_well = _real_and_simulated(member @ field[:, knots:] ** 2)
-        by_well[:, terms.WANDERS] = _real_and_simulated(wanders)
-        by_well[:, terms.NOISE] = np.column_stack([readings.sum_by_well(part) for part in by_reading.T])
-        by_well *= variances.own[..., None]
-        by_reading *= variances.own[readings.well, terms.NOISE, None]
+        by_well, by_reading = _own_leaning(own, variances, self.white - solver.surprises(error))
         by_scope = _real_and_simulated(by_scope) * variances.by_scope[:-1, :, None]
         return _Leaning(np.concatenate([by_scope, by_well.sum(axis=0)[None]]), by_well, by_reading)
+
+
+def _own_leaning(own: OwnFilter, variances: Variances, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """On each well's terms and on each reading's noise, from the surprises that the shared terms leave."""
+    readings = own.readings
+    field, wanders = own.weigh(weights, np.zeros_like(readings.knot), 1 + len(readings.term))
+    by_reading = _real_and_simulated(weights**2) * variances.reading_factor[:, None]
+    by_well = _real_and_simulated(_membership(readings) @ field[:, 1:] ** 2)
+    by_well[:, terms.WANDERS] = _real_and_simulated(wanders)
+    by_well[:, terms.NOISE] = np.column_stack([readings.sum_by_well(part) for part in by_reading.T])
+    return by_well * variances.own[..., None], by_reading * variances.own[readings.well, terms.NOISE, None]
+
+
+def _membership(readings: Readings) -> np.ndarray:
+    """(term, regressor)"""
+    return np.eye(readings.term.max() + 1, dtype="float32")[readings.term].T
+
+
+def _signs(rng: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray:
+    """Random signs measure a variance with less scatter than normal numbers do."""
+    return rng.integers(0, 2, shape, "int8").astype("float32") * 2 - 1
 
 
 def _real_and_simulated(values: np.ndarray) -> np.ndarray:
     return np.stack([values[..., 0], values[..., 1:].mean(axis=-1)], axis=-1).astype(float)
 
 
-def _with_tails(variances: Variances, leaning: _Leaning) -> Variances:
+def _with_tails(variances: Variances, by_well: np.ndarray, by_reading: np.ndarray) -> Variances:
     def moved(factor: np.ndarray, leaning: np.ndarray, freedom: float) -> np.ndarray:
-        return (factor * leaning[:, 0] + freedom) / (leaning[:, 1] + freedom)
+        return np.maximum((factor * leaning[:, 0] + freedom) / (leaning[:, 1] + freedom), LEAST_FACTOR)
 
     well_factor = variances.well_factor.copy()
     for term, freedom in WELL_FREEDOM.items():
-        well_factor[:, term] = moved(well_factor[:, term], leaning.by_well[:, term], freedom)
-    reading_factor = moved(variances.reading_factor, leaning.by_reading, READING_FREEDOM)
+        well_factor[:, term] = moved(well_factor[:, term], by_well[:, term], freedom)
+    reading_factor = moved(variances.reading_factor, by_reading, READING_FREEDOM)
     return replace(variances, well_factor=well_factor, reading_factor=reading_factor)
 
 

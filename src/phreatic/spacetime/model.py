@@ -16,20 +16,23 @@ import numpy as np
 
 from phreatic.arrays import mean_over_time
 from phreatic.files.stored import Stored
+from phreatic.interpolation.distance import nearest
+from phreatic.interpolation.methods import MIN_WELLS
 from phreatic.spacetime import terms
 from phreatic.spacetime.depth import depth_pattern
 from phreatic.spacetime.kalman import carry
 from phreatic.spacetime.learning import Variances, learn_variances
 from phreatic.spacetime.patterns import BAND_EDGES, Patterns
-from phreatic.spacetime.places import DriverSeries, Places
+from phreatic.spacetime.places import MIN_READINGS, DriverSeries, Places
 from phreatic.spacetime.readings import Readings, choose_knots
 from phreatic.spacetime.responses import Responses
 from phreatic.spacetime.solver import Solver
 from phreatic.spacetime.spread import well_spreads_m
 
-DRAWS = 64
+DRAWS, DRAWS_AT_ONCE = 64, 16
 # The share of a well's noise that is an error of measurement. The rest is a real, brief movement.
 MEASUREMENT_SHARE = 0.1
+NEIGHBOURS = 5
 VALUES_AT_ONCE = 4_000_000
 
 
@@ -47,6 +50,7 @@ class SpaceTimeModel(Stored):
     """Consecutive months, counted from January 1970."""
     level_m: np.ndarray
     """(month, well): the readings. NaN where there is none."""
+    points: np.ndarray
     drivers: DriverSeries
     responses: Responses
     patterns: Patterns
@@ -86,7 +90,9 @@ class SpaceTimeModel(Stored):
             readings, wells.points, loadings, _bands(patterns), spread_m, expected, seed
         )
         courses = _solve(readings, variances, loadings, _bands(patterns), draws, seed)
-        model = cls(month, level_m, drivers, responses, patterns, loadings, variances, courses, seed)
+        model = cls(
+            month, level_m, wells.points, drivers, responses, patterns, loadings, variances, courses, seed
+        )
         model.readings = readings
         return model
 
@@ -128,6 +134,16 @@ class SpaceTimeModel(Stored):
             parts.append(field[:, len(axis) :, 0] * self.variances.spread_m[rows, None])
         return np.concatenate(parts)
 
+    def known_wells(self, month: np.ndarray) -> np.ndarray:
+        """Those that were read a few times in these years or, if hardly any were, in any years."""
+        read = np.isfinite(self.level_m)
+        known = read[(month.min() <= self.month) & (self.month <= month.max())].sum(axis=0) >= MIN_READINGS
+        return (
+            known
+            if known.sum() >= MIN_WELLS
+            else read.sum(axis=0) >= min(MIN_READINGS, read.sum(axis=0).max())
+        )
+
     def at_wells(self, month: np.ndarray, drivers: DriverSeries | None = None) -> Iterator[Block]:
         """Levels at the fitted wells in metres from `mean_m`, under their own drivers or other `drivers`."""
         axis = np.arange(min(month.min(), self.month[0]), max(month.max(), self.month[-1]) + 1)
@@ -151,14 +167,18 @@ class SpaceTimeModel(Stored):
         drivers = drivers or DriverSeries.none(len(places.points))
         axis, (loadings, unrevealed) = np.arange(month.min(), month.max() + 1), self.patterns.at(places)
         courses, rng = self._shared(axis), np.random.default_rng([self.seed, 3])
-        by_scope = self.variances.by_scope
+        by_scope, known = self.variances.by_scope, self.known_wells(month)
+        # A new well is taken to lie as deep as the wells around it.
+        around = nearest(places.points, self.points[known], NEIGHBOURS)[1]
+        loadings = np.column_stack([loadings, self.loadings[known, -1][around].mean(axis=1)])
         typical = (
-            by_scope[-1] * self.variances.well_factor.mean(axis=0) + by_scope[-2] * self.loadings[:, -1].var()
+            by_scope[-1] * self.variances.well_factor.mean(axis=0)
+            + by_scope[-2] * self.loadings[known, -1].var()
         )
         for rows in self._blocks(len(loadings), axis):
             own = typical + np.outer(unrevealed[rows], by_scope[1:-2].sum(axis=0))
             own[:, terms.DATUM] = 0
-            field = np.tensordot(loadings[rows], courses[:-1], 1)
+            field = np.tensordot(loadings[rows], courses, 1)
             field[..., 1:] += self._simulate(own, axis, rng)
             yield Block(
                 rows, self._levels(field, axis, month, drivers.take(rows), other and other.take(rows))
@@ -266,9 +286,9 @@ def _solve(
     own = variances.own_filter(readings)
     solver, rng = Solver(own, loadings, bands, variances.by_scope[:-1]), np.random.default_rng([seed, 0])
     shape = loadings.shape[1], readings.columns
-    parts = [solver.solve(own.whiten_levels(variances.spread_m), np.zeros((*shape, 1), "float32"), 0.002)]
-    for count in np.diff([*range(0, draws, 32), draws]):
+    parts = [solver.solve(own.whiten_levels(variances.spread_m), np.zeros((*shape, 1), "float32"), 0.01)]
+    for count in np.diff([*range(0, draws, DRAWS_AT_ONCE), draws]):
         parts.append(
-            solver.solve(unit_draws(rng, (len(readings.well), count)), unit_draws(rng, (*shape, count)), 0.03)
+            solver.solve(unit_draws(rng, (len(readings.well), count)), unit_draws(rng, (*shape, count)), 0.04)
         )
     return solver.courses(np.concatenate(parts, axis=-1))

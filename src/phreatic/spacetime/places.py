@@ -7,6 +7,11 @@ import numpy as np
 
 from phreatic.files.stored import Stored
 
+MIN_READINGS = 3
+"""Monthly values of one well. Fewer give a datum and little else, so they say nothing of the ground
+around.
+"""
+
 
 class Places(NamedTuple):
     points: np.ndarray

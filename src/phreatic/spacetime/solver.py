@@ -8,11 +8,12 @@ would do; that case is the preconditioner, and real networks take about ten step
 import numpy as np
 from scipy.linalg import block_diag, solve_triangular
 
+from phreatic.errors import InputError
 from phreatic.spacetime import kalman, terms
 from phreatic.spacetime.readings import Readings
 
-TYPICAL_WELLS = 60
-MAX_STEPS = 200
+TYPICAL_WELLS = 40
+MAX_STEPS = 400
 
 
 class OwnFilter:
@@ -43,18 +44,24 @@ class OwnFilter:
     def typical_precision(self) -> np.ndarray:
         """What the readings of an average well reveal of a pattern's unknowns."""
         readings = self.readings
-        read = np.flatnonzero(np.diff(readings.starts))
-        # Wells in order of their number of readings, so that the sample holds long and short records.
-        read = read[np.diff(readings.starts)[read].argsort(kind="stable")]
-        sample = read[np.unique(((np.arange(TYPICAL_WELLS) + 0.5) * len(read) / TYPICAL_WELLS).astype(int))]
+        # A sample of the wells, each drawn in proportion to how much it reveals.
+        revealed = readings.sum_by_well(self.parts[-1] ** 2)
+        order = revealed.argsort(kind="stable")
+        shares = (np.arange(TYPICAL_WELLS) + 0.5) / TYPICAL_WELLS
+        sample, times = np.unique(
+            order[np.searchsorted(revealed[order].cumsum(), shares * revealed.sum())], return_counts=True
+        )
+        weight = times / TYPICAL_WELLS * revealed.sum() / revealed[sample] / np.count_nonzero(revealed)
         identity, white = np.eye(readings.columns, dtype="float32")[None], []
         for first, stop in zip(readings.starts[sample], readings.starts[sample + 1], strict=True):
             design, kept, gain, sharpness, knot = (part[first:stop] for part in (*self.parts, readings.knot))
             white.append(
                 kalman.whiten(np.array([0, stop - first]), design, kept, gain, sharpness, knot, identity)
             )
-        stacked = np.concatenate(white)
-        return (stacked.T @ stacked).astype(float) / len(sample)
+        stacked = np.concatenate(
+            [part * np.float32(share**0.5) for part, share in zip(white, weight, strict=True)]
+        )
+        return (stacked.T @ stacked).astype(float)
 
 
 class Solver:
@@ -78,10 +85,13 @@ class Solver:
         self.variance_left = np.concatenate(left)[..., None].astype("float32")
 
     def by_band(self, matrices: list[np.ndarray], values: np.ndarray) -> np.ndarray:
-        parts = (
-            matrix.astype("float32") @ values[band] for matrix, band in zip(matrices, self.bands, strict=True)
-        )
-        return np.concatenate(list(parts))
+        """Each band's matrix times the columns of its patterns, as one product."""
+        result = np.empty_like(values)
+        for matrix, band in zip(matrices, self.bands, strict=True):
+            result[band] = np.tensordot(matrix.astype("float32", copy=False), values[band], (1, 1)).swapaxes(
+                0, 1
+            )
+        return result
 
     def inverse_axes(self) -> list[np.ndarray]:
         return [solve_triangular(root.T, turn).T for root, turn in zip(self.roots, self.turns, strict=True)]
@@ -109,15 +119,14 @@ class Solver:
     ) -> np.ndarray:
         """The unknowns that best fit the surprises `white` (reading, series) and their `prior_mean`.
 
-        `tolerance` is the error left in them, as a share of their posterior standard deviation.
+        `tolerance` is the error left in any band of them, as a share of their posterior standard deviation.
         """
         unknowns = np.zeros_like(prior_mean) if start is None else start
-        misfit = white.copy() if start is None else white - self.surprises(start)
-        residual = self._pull(misfit) + prior_mean - unknowns
+        residual = self._pull(white - (0 if start is None else self.surprises(start))) + prior_mean - unknowns
         direction = self.variance_left * residual
         error = _dot(residual, direction)
         for _ in range(steps):
-            if error.max() < tolerance**2 * self.variance_left.size:
+            if self._error(residual) < tolerance:
                 break
             curvature = direction + self._pull(self.surprises(direction))
             step = error / np.maximum(_dot(direction, curvature), 1e-30)
@@ -125,7 +134,18 @@ class Solver:
             downhill, before = self.variance_left * residual, error
             error = _dot(residual, downhill)
             direction = downhill + error / np.maximum(before, 1e-30) * direction
+        if steps == MAX_STEPS and not self._error(residual) < 1:
+            raise InputError(
+                "The wells' levels are too unlike for one model of them to be solved. "
+                "Look for wells in another "
+                "unit or aquifer, or with stuck readings, and leave them out."
+            )
         return unknowns
+
+    def _error(self, residual: np.ndarray) -> float:
+        return (
+            max(float((self.variance_left[band] * residual[band] ** 2).mean()) for band in self.bands) ** 0.5
+        )
 
 
 def _dot(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -15,7 +15,7 @@ from phreatic.interpolation.pixels import centres
 from phreatic.interpolation.variogram import fit_variogram
 from phreatic.reconstruct.models.well_fit import SURROUNDINGS, Estimate, Levels
 from phreatic.reconstruct.plan import Plan, on_land
-from phreatic.reconstruct.step2_wells import MIN_READINGS
+from phreatic.spacetime.places import MIN_READINGS
 
 # A well that hardly moves counts as this share of the median amplitude, or its logarithm would
 # flatten the pixels around it.

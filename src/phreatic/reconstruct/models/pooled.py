@@ -15,16 +15,13 @@ from scipy.sparse import csr_array
 
 from phreatic.evaluation.climatology import climatology
 from phreatic.interpolation.distance import nearest
-from phreatic.interpolation.methods import MIN_WELLS, interpolate
+from phreatic.interpolation.methods import interpolate
 from phreatic.reconstruct.models.well_fit import SURROUNDINGS, Estimate, Levels
 from phreatic.reconstruct.plan import Plan
-from phreatic.reconstruct.step2_wells import MIN_READINGS
 from phreatic.spacetime import terms
-from phreatic.spacetime.model import SpaceTimeModel, unit_draws
+from phreatic.spacetime.model import NEIGHBOURS, SpaceTimeModel, unit_draws
 from phreatic.spacetime.patterns import Patterns
 from phreatic.spacetime.places import Places
-
-NEIGHBOURS = 5
 
 
 @dataclass
@@ -100,7 +97,7 @@ class Pooled:
         """As `estimate`, under the drivers of the fit or of an `other` plan. Wells are on their own datum."""
         real_wells = self._at_wells(month, None)
         wells = self._at_wells(month, other) if other else real_wells
-        places, known = self.plan.pixel_places(mask), self._known_wells(month)
+        places, known = self.plan.pixel_places(mask), self.model.known_wells(month)
         spread_m, doubt = self._spreads_m(known, places, methods)
         share, new_share = self._shares(known, mask)
         shape = len(month), len(places.points)
@@ -123,14 +120,6 @@ class Pooled:
                 variance_m2 = own_square_m2 + size_m**2 * new_square - mixed_m[..., 0] ** 2
                 _fill(levels, rows, mixed_m, variance_m2)
         return Estimate(wells, results)
-
-    def _known_wells(self, month: np.ndarray) -> np.ndarray:
-        """Those that were read in these years or, if too few were, in any."""
-        read = np.isfinite(self.model.level_m)
-        known = (
-            read[(month[0] <= self.model.month) & (self.model.month <= month[-1])].sum(axis=0) >= MIN_READINGS
-        )
-        return known if known.sum() >= MIN_WELLS else read.sum(axis=0) >= MIN_READINGS
 
     def _at_wells(self, month: np.ndarray, other: Plan | None) -> Levels:
         levels = _empty((len(month), self.plan.wells.sizes["well"]), self.model.draws, True, "float64")
@@ -161,10 +150,12 @@ class Pooled:
                 False,
                 model=self.plan.variogram,
             )
-            spread_m[method][here] = np.exp(np.nan_to_num(log[0], nan=logs[own].mean()) + doubt**2 / 2)
+            spread_m[method][here] = np.exp(np.nan_to_num(log[0], nan=logs[own].mean()))
         # Pixels that lean on the same well err together.
         errors = unit_draws(np.random.default_rng([self.plan.seed, 4]), (len(logs), self.model.draws))
-        return spread_m, np.float32(doubt) * errors[nearest(targets.points, wells.points, 1)[1][:, 0]]
+        return spread_m, np.expm1(np.float32(doubt) * errors)[
+            nearest(targets.points, wells.points, 1)[1][:, 0]
+        ]
 
     def _shares(self, known: np.ndarray, mask: xr.DataArray) -> tuple[csr_array, np.ndarray]:
         """The chance (pixel, well) that a pixel's well is each of the `known` ones, or a new one."""
