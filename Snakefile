@@ -24,6 +24,7 @@ include: "workflow/rules/reconstruct.smk"
 include: "workflow/rules/trends.smk"
 include: "workflow/rules/forecast.smk"
 include: "workflow/rules/report.smk"
+include: "workflow/rules/water_table.smk"
 
 
 rule all:
@@ -57,3 +58,8 @@ rule reconstruct:
 rule forecast:
     input:
         TARGETS["forecast"],
+
+
+rule water_table:
+    input:
+        TARGETS["water_table"],

@@ -41,4 +41,10 @@ forecast:
   ablations: true                 # also train STGPM without each of its modules
   unseen_wells: 2                 # kept out of training, and scored apart
 
+# Maps of head, and storage from the wells. Leave the section out to skip the job.
+water_table:
+  months: [2019-04, 2023-04]      # by default one a year
+  specific_yield: [0.08, 0.12]    # optional: a number, a range, or a column of the sites
+  # terrain: data/dem.tif         # optional: also maps depth to water
+
 seed: 0

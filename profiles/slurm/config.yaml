@@ -44,6 +44,14 @@ groups:
   - draw_models=summary
   - draw_forecast=summary
   - draw_hydrographs=summary
+  - survey_water_table=summary
+  - fit_water_table=summary
+  - score_water_table=summary
+  - publish_water_table=summary
+  - export_water_table=summary
+  - draw_water_table=summary
+  - compare_wells_with_grace=summary
+  - set_levels_on_water_table=summary
   - write_page=summary
   - export_gis=summary
 

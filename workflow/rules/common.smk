@@ -10,7 +10,15 @@ ENVIRONMENT = str(ROOT / "envs" / "phreatic.yaml")
 CPUS = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
 
 # Each stage's file adds the results that the config allows.
-TARGETS = {"storage": [], "wells": [], "weather": [], "reconstruct": [], "forecast": [], "report": []}
+TARGETS = {
+    "storage": [],
+    "wells": [],
+    "weather": [],
+    "reconstruct": [],
+    "forecast": [],
+    "water_table": [],
+    "report": [],
+}
 
 
 def fingerprint(script):

@@ -4,6 +4,7 @@ import codecs
 import re
 from collections.abc import Iterator
 from difflib import get_close_matches
+from pathlib import PurePath
 from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
 from pydantic import (
@@ -104,11 +105,24 @@ def _in_order(period: tuple[str, str]) -> tuple[str, str]:
     return period
 
 
+def _list_of_periods(value: Any) -> Any:
+    return (
+        [value]
+        if isinstance(value, list | tuple) and value and not isinstance(value[0], list | tuple)
+        else value
+    )
+
+
+def _path_as_text(value: Any) -> Any:
+    return str(value) if isinstance(value, PurePath) else value
+
+
 Month = Annotated[str, BeforeValidator(_month)]
 Period = Annotated[tuple[Month, Month], AfterValidator(_in_order)]
+Periods = Annotated[list[Period], BeforeValidator(_list_of_periods)]
 T = TypeVar("T")
 OneOrMore = Annotated[list[T], BeforeValidator(as_list), Field(min_length=1), AfterValidator(_once_each)]
-InputPath = Annotated[str, Field(min_length=1), IS_INPUT]
+InputPath = Annotated[str, Field(min_length=1), BeforeValidator(_path_as_text), IS_INPUT]
 """Loading a study checks that it exists. In a list, a folder or a pattern stands for its files."""
 
 

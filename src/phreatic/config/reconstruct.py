@@ -1,23 +1,15 @@
 """The reconstruction of monthly levels."""
 
-from typing import Annotated, Any, Literal, get_args
+from typing import Any, Literal, get_args
 
-from pydantic import BeforeValidator, PositiveFloat
+from pydantic import PositiveFloat
 
-from phreatic.config.base import OneOrMore, Period, Section
+from phreatic.config.base import OneOrMore, Period, Periods, Section
 from phreatic.config.network import NETWORKS, Network, NetworkName
 from phreatic.interpolation.choices import VariogramModel
 
 Predictor = Literal["tws", "gws", "soil", "snow", "rain", "drainage", "evaporation", "temperature", "season"]
 Model = Literal["pooled", NetworkName]
-
-
-def _list_of_periods(value: Any) -> Any:
-    return (
-        [value]
-        if isinstance(value, list | tuple) and value and not isinstance(value[0], list | tuple)
-        else value
-    )
 
 
 class Reconstruct(Section):
@@ -30,7 +22,7 @@ class Reconstruct(Section):
     """What the models see; only those named need cover both periods. Any variable of `weather` may be named,
     such as `pumping` or `precipitation_mm`. Without this key, its rain and its `predictors` join the default
     ones. `season` alone learns from the readings, and reaches the years before GRACE."""
-    changes: Annotated[list[Period], BeforeValidator(_list_of_periods)] = []
+    changes: Periods = []
     """Pairs of months between which to map the change, as in `[[2005-03, 2018-03]]`. Without it: from the
     first year to the last month."""
     interpolation: OneOrMore[Literal["kriging", "idw"]] = ["kriging", "idw"]

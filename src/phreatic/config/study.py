@@ -11,6 +11,7 @@ from phreatic.config.messages import explain
 from phreatic.config.paths import find_inputs
 from phreatic.config.reconstruct import Reconstruct
 from phreatic.config.sources import Downloads, Grace, Land, Region, Storage
+from phreatic.config.water_table import WaterTable
 from phreatic.config.weather import Weather
 from phreatic.config.wells import Wells
 from phreatic.errors import InputError
@@ -20,6 +21,7 @@ _NEEDS = {
     "reconstruct": ("region", "grace", "land", "wells"),
     "forecast": ("wells",),
     "weather": ("wells",),
+    "water_table": ("wells",),
 }
 
 
@@ -42,6 +44,8 @@ class Study(Section):
     """Monthly levels on the grid. Needs `region`, `grace`, `land` and `wells`."""
     forecast: Forecast | None = None
     """Weekly forecasts at the wells. Needs `wells`, and does much better with `weather`."""
+    water_table: WaterTable | None = None
+    """Maps of head and depth to water, and storage from wells. Needs only `wells`."""
     seed: int = Field(0, ge=0, lt=2**31)
     """Seeds every random choice."""
 

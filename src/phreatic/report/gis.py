@@ -42,5 +42,9 @@ def scored_wells(
 
 def write_geopackage(wells: pd.DataFrame, path: str, synthetic: bool = False) -> None:
     points = geopandas.points_from_xy(wells["lon"], wells["lat"], crs=4326)
-    layer = geopandas.GeoDataFrame(wells.assign(data="synthetic") if synthetic else wells, geometry=points)
-    layer.to_file(path, layer="wells", driver="GPKG", metadata=_tags(synthetic))
+    write_layer(geopandas.GeoDataFrame(wells, geometry=points), path, "wells", synthetic)
+
+
+def write_layer(layer: geopandas.GeoDataFrame, path: str, name: str, synthetic: bool) -> None:
+    layer = layer.assign(data="synthetic") if synthetic else layer
+    layer.to_file(path, layer=name, driver="GPKG", metadata=_tags(synthetic))

@@ -55,7 +55,7 @@ def region_grid(shapes: gpd.GeoDataFrame, resolution: float | None = None) -> Re
             covers_km2.argmax(axis=0) - 1,
             {"units": "1", "long_name": "index into zone_name, or -1"},
         ),
-        "valley": (dims, _valleys(outline, x, y), {"units": "1", "long_name": "nearest part of the outline"}),
+        "valley": (dims, valleys(outline, x, y), {"units": "1", "long_name": "nearest part of the outline"}),
     }
     coords: dict[str, object] = {
         "lat": ("lat", lat, {"units": "degrees_north", "long_name": "latitude"}),
@@ -98,7 +98,8 @@ def _polygons(shape: shapely.Geometry) -> np.ndarray:
     return parts[shapely.area(parts) > 0]
 
 
-def _valleys(outline: shapely.Geometry, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+def valleys(outline: shapely.Geometry, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """The number of the separate part of the `outline` that is nearest to each point."""
     if len(parts := _polygons(outline)) > 1:
         parts = _polygons(outline.simplify(VALLEY_GAP_DEG / 5).buffer(VALLEY_GAP_DEG / 2))
     if len(parts) == 1:
