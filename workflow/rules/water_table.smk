@@ -150,56 +150,58 @@ if study.water_table:
     TARGETS["water_table"] += rules.export_water_table.output + rules.draw_water_table.output
     TARGETS["water_table"] += rules.publish_water_table.output + ["results/wells/quality.csv"]
 
-    # The rest wait for other jobs, which the `water_table` target does not run.
-    if study.grace:
 
-        rule compare_wells_with_grace:
-            input:
-                storage=rules.publish_water_table.output.storage,
-                grace="results/storage_series.csv",
-            output:
-                **figures("Water table", "wells_and_grace"),
-                series=f"{WATER_TABLE}/grace_series.csv",
-                yields=f"{WATER_TABLE}/grace_yields.csv",
-            log:
-                "results/logs/compare_wells_with_grace.log",
-            benchmark:
-                "results/benchmarks/compare_wells_with_grace.tsv"
-            conda:
-                ENVIRONMENT
-            resources:
-                mem_mb=1000,
-                runtime=5,
-            params:
-                synthetic=study.synthetic,
-                code=fingerprint("compare_wells_with_grace"),
-            script:
-                "../scripts/compare_wells_with_grace.py"
+# The rest wait for other jobs, which the `water_table` target does not run.
+if study.water_table and study.grace:
 
-        TARGETS["report"] += rules.compare_wells_with_grace.output
+    rule compare_wells_with_grace:
+        input:
+            storage=rules.publish_water_table.output.storage,
+            grace="results/storage_series.csv",
+        output:
+            **figures("Water table", "wells_and_grace"),
+            series=f"{WATER_TABLE}/grace_series.csv",
+            yields=f"{WATER_TABLE}/grace_yields.csv",
+        log:
+            "results/logs/compare_wells_with_grace.log",
+        benchmark:
+            "results/benchmarks/compare_wells_with_grace.tsv"
+        conda:
+            ENVIRONMENT
+        resources:
+            mem_mb=1000,
+            runtime=5,
+        params:
+            synthetic=study.synthetic,
+            code=fingerprint("compare_wells_with_grace"),
+        script:
+            "../scripts/compare_wells_with_grace.py"
 
-    if study.reconstruct:
+    TARGETS["report"] += rules.compare_wells_with_grace.output
 
-        rule set_levels_on_water_table:
-            """The reconstruction's anomalies as heads and depths."""
-            input:
-                model=rules.fit_water_table.output.model,
-                levels="results/levels.nc",
-            output:
-                heads="results/level_heads.nc",
-            log:
-                "results/logs/set_levels_on_water_table.log",
-            benchmark:
-                "results/benchmarks/set_levels_on_water_table.tsv"
-            conda:
-                ENVIRONMENT
-            resources:
-                mem_mb=4000,
-                runtime=15,
-            params:
-                synthetic=study.synthetic,
-                code=fingerprint("set_levels_on_water_table"),
-            script:
-                "../scripts/set_levels_on_water_table.py"
 
-        TARGETS["report"] += rules.set_levels_on_water_table.output
+if study.water_table and study.reconstruct:
+
+    rule set_levels_on_water_table:
+        """The reconstruction's anomalies as heads and depths."""
+        input:
+            model=rules.fit_water_table.output.model,
+            levels="results/levels.nc",
+        output:
+            heads="results/level_heads.nc",
+        log:
+            "results/logs/set_levels_on_water_table.log",
+        benchmark:
+            "results/benchmarks/set_levels_on_water_table.tsv"
+        conda:
+            ENVIRONMENT
+        resources:
+            mem_mb=4000,
+            runtime=15,
+        params:
+            synthetic=study.synthetic,
+            code=fingerprint("set_levels_on_water_table"),
+        script:
+            "../scripts/set_levels_on_water_table.py"
+
+    TARGETS["report"] += rules.set_levels_on_water_table.output
