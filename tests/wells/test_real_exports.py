@@ -3,6 +3,8 @@
 import pytest
 
 from phreatic.errors import InputError
+from phreatic.wells.hindsight.chain import screen_with_hindsight
+from phreatic.wells.observations import Wells
 from phreatic.wells.read import read_wells
 from phreatic.wells.screen import screen_for_forecasts, screen_for_maps
 
@@ -77,3 +79,20 @@ def test_sensor_faults_go_while_monsoons_floods_and_droughts_stay(shared, case, 
     wells = read_wells([data / "levels.csv"], [data / "wells.csv"], measure=measure, unit="m")
     for screen in (screen_for_maps, screen_for_forecasts):
         assert screen(wells.readings, wells.sites)[-1].groupby("well_id").size().to_dict() == faults
+
+
+@pytest.mark.parametrize(
+    ("case", "measure", "reasons"),
+    [
+        ("ganga-mixed", "depth", set()),
+        ("swiss-reconstruct", "head", set()),
+        ("bangkok-simulate", "head", set()),
+        ("chile", "depth", {"spike", "datum jump"}),
+    ],
+)
+def test_no_real_well_is_taken_for_misread(shared, case, measure, reasons):
+    data = shared / "cases" / case / "data"
+    wells = read_wells([data / "levels.csv"], [data / "wells.csv"], measure=measure, unit="m")
+    screened = screen_with_hindsight(Wells(wells.sites, wells.readings))
+    assert set(screened.decisions["reason"]) == reasons
+    assert len(screened.readings) > 0.99 * len(wells.readings)

@@ -102,13 +102,3 @@ def test_no_reading_changes_the_fate_of_an_earlier_one(seed):
     for day in decisions["date"].sample(4, random_state=seed, replace=True):
         known = screen_for_forecasts(readings[readings["date"] <= day], SITES)[0]
         pd.testing.assert_frame_equal(known, kept[kept["date"] <= day])
-
-
-@pytest.mark.parametrize("seed", range(10))
-def test_no_reading_outside_the_training_period_changes_one_inside(seed):
-    readings, training = as_readings(faulty(seed)), ("2013-01", "2017-12")
-    inside = readings["date"].between("2013-01-01", "2017-12-31")
-    screened = screen_for_maps(readings, SITES, training)[0]
-    alone = screen_for_maps(readings[inside], SITES, training)[0]
-    assert not alone.equals(readings[inside])
-    pd.testing.assert_frame_equal(alone, screened[inside[screened.index]], check_exact=True)

@@ -13,6 +13,7 @@ if study.weather:
             stations=study.weather.stations or [],
             companions=companions(study.weather.stations or []),
             sites="results/wells/sites.csv",
+            readings=WELL_FILES["readings"],
         output:
             weather="results/weather.nc",
         log:

@@ -10,7 +10,7 @@ from job import Job
 job, given = Job(snakemake), snakemake.input
 region, drivers = Region.of(read_netcdf(given.region)), Drivers.of(read_netcdf(given.drivers))
 level_m = read_netcdf(given.monthly).level_m
-require_mappable(level_m, read_table(given.sites), region)
+require_mappable(level_m, read_table(given.sites), region, drivers)
 training = prepare_training(region, drivers, level_m, **snakemake.params.settings)
 for name, result in training._asdict().items():
     job.save(result, snakemake.output[name])

@@ -15,6 +15,7 @@ from phreatic.weather import read as weather_files
 from phreatic.weather.record import Weather
 from phreatic.wells import read as well_files
 from phreatic.wells.observations import Wells
+from phreatic.wells.wetness import require_rising_with_rain
 
 Paths = str | Path | Sequence[str | Path]
 
@@ -47,4 +48,7 @@ def read_weather(path: Paths, wells: Wells | pd.DataFrame | None = None, **setti
         isinstance(sites, pd.DataFrame) and {"well_id", "lon", "lat"} <= set(sites)
     ):
         raise InputError("wells must come from phreatic.read_wells, or be a table of well_id, lon and lat.")
-    return weather_files.read_weather(chosen.files, sites, **chosen.layout | product)
+    weather = weather_files.read_weather(chosen.files, sites, **chosen.layout | product)
+    if isinstance(wells, Wells):
+        require_rising_with_rain(wells, weather)
+    return weather

@@ -15,6 +15,7 @@ from phreatic.reconstruct.step6_fit import ReconstructionModel
 from phreatic.sources.region import Region
 from phreatic.storage.variables import Drivers
 from phreatic.weather.record import Weather
+from phreatic.wells.mappable import require_mappable
 from phreatic.wells.observations import Wells
 from phreatic.wells.resample import monthly_means
 from phreatic.wells.screen import screen_for_maps
@@ -49,6 +50,7 @@ class Reconstructor:
             monthly_means(readings, sites).level_m,
             None if weather is None else Weather.of(weather),
         )
+        require_mappable(level_m, sites, basin.region, basin.drivers)
         return fit_reconstruction(
             make_plan(basin.region, basin.drivers, level_m, weather, self.settings, self.seed)
         )

@@ -88,7 +88,7 @@ def _run_steps(study: Study) -> int:
         files = _on_disk({"weather": weather_files(study)})
         weather = steps.run("Weather", lambda wells, _: check_weather(study, wells), wells, files)
     if study.reconstruct:
-        steps.run("Wells to map", check_mappable, wells, monthly, grid)
+        steps.run("Wells to map", check_mappable, wells, monthly, grid, drivers)
         steps.run(
             "Reconstruction", partial(check_reconstruction, weather=weather), study, grid, drivers, monthly
         )

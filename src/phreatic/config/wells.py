@@ -25,7 +25,7 @@ class Wells(TableLayout):
     """Depth below ground, height above ground (negative below it), or head above a datum. Required for
     files: a wrong guess flips every result."""
     measure_confirmed: bool = False
-    """Go on although the readings seem to contradict `measure`, as those of overflowing wells do."""
+    """Go on although the readings seem to contradict `measure` or `unit`, as overflowing wells' do."""
     unit: Unit | None = None
     """Unit of the levels. Required for files."""
     elevation_unit: Unit | None = None
@@ -44,7 +44,7 @@ class Wells(TableLayout):
     aquifer: str | None = None
     """The aquifer to map and take trends of, where the sites name several. Forecasts keep them all."""
     screen: bool = True
-    """Set aside spikes and flat lines, and mend datum jumps. `false` trusts every reading."""
+    """Set aside spikes, flat lines and misread wells, and mend datum jumps. `false` trusts every reading."""
 
     @model_validator(mode="after")
     def _describe_files(self) -> Self:

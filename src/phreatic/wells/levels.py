@@ -10,9 +10,10 @@ from phreatic.tables.cells import match_ids, parse_ids, parse_numbers, refuse_if
 from phreatic.tables.dates import Dates, parse_dates, sheet_dates
 from phreatic.tables.headings import Spellings, plain
 from phreatic.tables.layout import Sheet, listed
-from phreatic.wells.decisions import decide
+from phreatic.wells.decisions import decide, stack
 from phreatic.wells.headings import ANY_LEVEL
 from phreatic.wells.labels import check_labels, other_rows, usgs_datums
+from phreatic.wells.sites import places
 from phreatic.wells.units import METRES
 
 log = logging.getLogger(__name__)
@@ -77,13 +78,6 @@ def parse_readings(
     impossible = np.abs(level_m) > _MAX_LEVEL_M
     nameless = ids.isna().to_numpy() & ~np.isnan(level_m)
     refuse_if_common(unreadable, text, sheet, "levels cannot be read", f"Write them as numbers in {unit}.")
-    refuse_if_common(
-        impossible,
-        text,
-        sheet,
-        f"levels exceed {_MAX_LEVEL_M} m",
-        "Check wells.unit, or list the codes for no value in wells.missing.",
-    )
     refuse_if_common(nameless, text, sheet, "levels have no well id", "Give the id in every row.")
 
     columns = {
@@ -113,6 +107,21 @@ def parse_readings(
         if len(found) and reason.startswith(("unreadable", "impossible", "no ")):
             log.warning("%s, rows %s: set aside (%s).", sheet.place, listed(text.index[found]), reason)
     return table[usable] if decisions else table, decisions
+
+
+def require_possible_levels(readings: pd.DataFrame, decisions: list[pd.DataFrame]) -> None:
+    """Impossible levels at a few wells are set aside. At most wells, they show a wrong unit or a code."""
+    found = [table for table in decisions if (table["reason"] == "impossible level").any()]
+    if not found:
+        return
+    bad = stack(found)
+    wells = set(bad["well_id"].unique())
+    common = len(bad) > max(3, (len(bad) + len(readings)) / 100) or readings.empty
+    if common and len(wells) > len(wells.union(readings["well_id"].unique())) / 3:
+        raise InputError(
+            f"{places(bad.iloc[:6])}: {len(bad):,} levels exceed {_MAX_LEVEL_M} m. Check wells.unit, or "
+            "list the codes for no value in wells.missing."
+        )
 
 
 def _column_per_date(sheet: Sheet) -> Cells | None:

@@ -8,6 +8,7 @@ from phreatic.tables.dates import stray_dates
 _DAY = np.timedelta64(1, "D")
 _LONE_AFTER_DAYS = 21
 _IN_ORDER_SHARE = 0.9
+_LONE_YEARS, _MOST_LONE, _SEASON_DAYS = 3, 20, 100
 
 
 def mistyped_dates(readings: pd.DataFrame) -> dict[str, np.ndarray]:
@@ -19,7 +20,9 @@ def mistyped_dates(readings: pd.DataFrame) -> dict[str, np.ndarray]:
     found = {"date in the future": future & (stray | few), "placeholder date": stray & ~future}
     taken = stray | found["date in the future"]
     found["date out of sequence"] = _out_of_sequence(date, well) & ~taken
-    found["date ahead of all others"] = _ahead_of_all(date, well, ~taken & ~found["date out of sequence"])
+    taken |= found["date out of sequence"]
+    found["mistyped year"] = _mistyped_year(date, well, ~taken)
+    found["date ahead of all others"] = _ahead_of_all(date, well, ~taken & ~found["mistyped year"])
     return found
 
 
@@ -42,6 +45,37 @@ def _out_of_sequence(date: np.ndarray, well: np.ndarray) -> np.ndarray:
     fits &= astray <= np.maximum(1, (1 - _IN_ORDER_SHARE) * (forward + back))
     found[order[turns[fits & (forward + back >= 8)] + 1]] = True
     return found
+
+
+def _mistyped_year(date: np.ndarray, well: np.ndarray, trusted: np.ndarray) -> np.ndarray:
+    """A reading years from any other, which with one slip in its year is a visit that its well lacks.
+
+    Sorting a table by date takes such a row out of its sequence.
+    """
+    found = np.zeros(len(date), bool)
+    day = date.astype("M8[D]").astype(int)
+    days = np.flatnonzero(np.bincount(day - day.min(), trusted)) + day.min()
+    apart = np.diff(days, prepend=-np.inf, append=np.inf) > _LONE_YEARS * 365
+    for row in np.flatnonzero(trusted & np.isin(day, days[apart[:-1] & apart[1:]]))[:_MOST_LONE]:
+        visits = np.unique(day[trusted & (well == well[row]) & (day != day[row])])
+        if len(visits) < 8 or (usual := np.median(np.diff(visits))) > _SEASON_DAYS:
+            continue
+        # Just before the first visit, just after the last, and in the middle of a double gap.
+        single = np.abs(np.diff(visits) - 2 * usual) <= usual / 4
+        lacking = np.r_[visits[0] - usual, (visits[:-1] + visits[1:])[single] / 2, visits[-1] + usual]
+        typed = pd.Timestamp(date[row]).normalize()
+        for year in range(*(visits[[0, -1]] // 365.25).astype(int) + [1969, 1972]):
+            meant = (typed + pd.DateOffset(years=year - typed.year) - pd.Timestamp(0)).days
+            found[row] |= _one_slip(typed.year, year) and np.abs(lacking - meant).min() <= usual / 8
+    return found
+
+
+def _one_slip(typed: int, meant: int) -> bool:
+    """The wrong century, one wrong digit, or two digits exchanged."""
+    wrong = sum(a != b for a, b in zip(f"{typed:04}", f"{meant:04}", strict=True))
+    return (
+        typed % 100 == meant % 100 or wrong == 1 or (wrong == 2 and sorted(str(typed)) == sorted(str(meant)))
+    )
 
 
 def _ahead_of_all(date: np.ndarray, well: np.ndarray, trusted: np.ndarray) -> np.ndarray:

@@ -17,7 +17,17 @@ from phreatic.wells.decisions import decide, summarise
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-SITE_COLUMNS = ["well_id", "lon", "lat", "elevation_m", "aquifer", "measure", "file", "row"]
+SITE_COLUMNS = [
+    "well_id",
+    "lon",
+    "lat",
+    "elevation_m",
+    "aquifer",
+    "measure",
+    "measure_confirmed",
+    "file",
+    "row",
+]
 
 
 @dataclass(eq=False, repr=False)
@@ -25,7 +35,7 @@ class Wells(Stored):
     """Levels are in metres, and up is positive: a head, or else minus a depth."""
 
     sites: pd.DataFrame
-    """`well_id, lon, lat, elevation_m, aquifer, measure, file, row` of each well with a reading."""
+    """`well_id, lon, lat, elevation_m, aquifer, measure, measure_confirmed, file, row` of each well read."""
     readings: pd.DataFrame
     """`well_id, date, level_m`, sorted by well and date."""
     decisions: pd.DataFrame = field(default_factory=lambda: decide(pd.DataFrame(), ""))
@@ -54,7 +64,9 @@ class Wells(Stored):
         values = (
             table.set_index("well_id").drop(columns=SITE_COLUMNS, errors="ignore").select_dtypes("number")
         )
-        table = table.reindex(columns=SITE_COLUMNS).assign(measure="head", file="the table", row=0)
+        table = table.reindex(columns=SITE_COLUMNS).assign(
+            measure="head", measure_confirmed=True, file="the table", row=0
+        )
         table = table.astype({"aquifer": "str"} | dict.fromkeys(["lon", "lat", "elevation_m"], float))
         read = table["well_id"].isin(readings["well_id"].cat.categories)
         unread = table[~read].dropna(subset=["lon", "lat"])

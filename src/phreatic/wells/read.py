@@ -17,9 +17,17 @@ from phreatic.wells.decisions import decide, log_decisions, stack, summarise
 from phreatic.wells.headings import well_headings
 from phreatic.wells.ids import require_one_screen, screens_in, share_sites, with_joined_id
 from phreatic.wells.labels import one_datum_per_well
-from phreatic.wells.levels import Cells, find_readings, parse_readings, require_one_level
+from phreatic.wells.levels import (
+    Cells,
+    find_readings,
+    parse_readings,
+    require_one_level,
+    require_possible_levels,
+)
+from phreatic.wells.measure import confirmed_by_ground, require_below_ground
 from phreatic.wells.mistyped import mistyped_dates
 from phreatic.wells.observations import SITE_COLUMNS, Wells
+from phreatic.wells.records import Records
 from phreatic.wells.repeats import merge_repeats
 from phreatic.wells.sites import (
     VALUE_PREFIX,
@@ -30,6 +38,7 @@ from phreatic.wells.sites import (
     places,
     sheet_sites,
     site_sheets,
+    swap_back,
     usable_sites,
 )
 
@@ -98,6 +107,7 @@ def read_wells(
     require_headings(headers, columns, "wells.columns")
     require_headings(headers, {name: [name] for name in id_columns}, "wells.id_columns")
     require_one_screen(screens)
+    require_possible_levels(readings, decisions)
     if readings.empty:
         why = "; ".join(summarise(stack(decisions))) if decisions else "there are no rows under the header"
         raise InputError(
@@ -110,33 +120,28 @@ def read_wells(
         pd.concat(positions, ignore_index=True), readings["well_id"].cat.categories, len(id_columns)
     )
     wells, readings, notes = _place(readings, located)
+    wells, swapped = swap_back(wells.reset_index(drop=True))
     readings, repeats = merge_repeats(readings, average_repeats)
     if measure != "head" and not measure_confirmed:
-        _require_below_ground(readings, measure)
+        require_below_ground(readings, measure)
     read = wells[wells["well_id"].isin(readings["well_id"].unique())]
     decisions += [
         *other_datums,
         *notes,
         *mistyped,
         *repeats,
+        swapped,
         check_positions(read, region),
         _single_readings(readings),
     ]
     result = _assemble(wells, readings, stack(decisions), measure != "head")
+    confirmed = measure_confirmed or confirmed_by_ground(
+        Records(result.readings, result.sites), measure, unit
+    )
+    result.sites["measure_confirmed"] = result.unread_sites["measure_confirmed"] = confirmed
     log.info("%s readings of %s wells", f"{len(readings):,}", f"{len(read):,}")
     log_decisions(result.decisions)
     return result
-
-
-def _require_below_ground(readings: pd.DataFrame, measure: str) -> None:
-    """Some agencies count depths downward and some upward. The wrong one would flip every result."""
-    if (readings["level_m"] > 0).mean() > 0.5:
-        sign, other = ("negative", "height") if measure == "depth" else ("positive", "depth")
-        raise InputError(
-            f"{places(readings[readings['level_m'] > 0].iloc[:6])}: most {measure}s are {sign}, which puts "
-            f"the water above the ground. If it is below, set wells.measure to {other}, or to head for "
-            "levels on a datum. If these wells do overflow, set wells.measure_confirmed to true."
-        )
 
 
 def _without_mistyped_dates(readings: pd.DataFrame) -> tuple[pd.DataFrame, list[pd.DataFrame]]:
@@ -213,7 +218,8 @@ def _assemble(
         for table in (readings, decisions):
             ids = table["well_id"].cat
             table["level_m"] += np.r_[ground_m.reindex(ids.categories).fillna(0), 0][ids.codes]
-    sites = sites.assign(measure=np.where(sites["elevation_m"].isna() & from_ground, "depth", "head"))
+    is_depth = sites["elevation_m"].isna() & from_ground
+    sites = sites.assign(measure=np.where(is_depth, "depth", "head"), measure_confirmed=False)
     values = sites.set_index("well_id").filter(regex=f"^{VALUE_PREFIX}")
     values = values.rename(columns=lambda name: name.removeprefix(VALUE_PREFIX)).drop(
         columns="well_id", errors="ignore"

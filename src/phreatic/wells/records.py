@@ -1,6 +1,7 @@
 """All wells' readings as plain arrays, for the tests that screen them."""
 
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -32,6 +33,18 @@ class Records:
         self.sites = sites.set_index("well_id").loc[ids.categories[codes[self.starts]]]
         self._lon, self._lat = np.radians(self.sites[["lon", "lat"]].to_numpy(float)).T
         self.aquifer = pd.factorize(aquifer_of(self.sites.get("aquifer", [""] * len(self.sites))))[0]
+
+    @cached_property
+    def ground_m(self) -> np.ndarray:
+        """Each well's ground on the scale of its levels; NaN for heads without an elevation."""
+        known = self.sites.reindex(columns=["elevation_m", "measure"])
+        return np.where(known["measure"] == "depth", 0, known["elevation_m"].to_numpy(float))
+
+    def sample_m(self, most: int = 41) -> np.ndarray:
+        """Up to `most` levels from across each well's record, as (well, reading), padded with NaN."""
+        counts, column = (self.ends - self.starts)[:, None], np.arange(most)
+        rows = self.starts[:, None] + column * np.maximum(counts, most) // most
+        return np.where(column < counts, self.level_m[rows.clip(max=len(self.day) - 1)], np.nan)
 
     def restless_wells(self) -> Iterator[tuple[int, slice]]:
         """The wells with any step beyond the plausible. The others need no closer look."""

@@ -25,6 +25,7 @@ Bounds = tuple[float, float, float, float]
 
 _GIS = (".geojson", ".json", ".gpkg", ".shp", ".zip", ".kml", ".gml", ".fgb")
 _SAME_PLACE_DEGREES = 0.001  # about 100 m, which rounding and a new survey stay within
+_NETWORK_SITES, _FAR_DEGREES = 4, 3
 _MOST_SURVEYS = 10
 _MOST_COLUMNS = 100
 VALUE_PREFIX = "value: "
@@ -108,6 +109,22 @@ def usable_sites(sites: pd.DataFrame) -> pd.DataFrame:
     spread = sites.groupby("well_id")[["lon", "lat"]].transform("std").fillna(0).max(axis=1)
     on_earth = (sites["lat"].abs() <= 90) & (sites["lon"].abs() <= 360)
     return sites[on_earth & (spread <= _SAME_PLACE_DEGREES)].groupby("well_id", as_index=False).first()
+
+
+def swap_back(sites: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Exchange the coordinates of the few sites that lie far from the rest, and among them if swapped."""
+    if len(sites) < _NETWORK_SITES:
+        return sites, decide(sites[:0], "")
+    (west, south), (east, north) = np.quantile(sites[["lon", "lat"]], [0.25, 0.75], axis=0, method="nearest")
+    core, size = (west, south, east, north), max(east - west, north - south)
+    swapped = ~_within(sites["lon"], sites["lat"], core, _FAR_DEGREES + 3 * size)
+    swapped &= _within(sites["other_lon"], sites["other_lat"], core, 0.5 + 1.5 * size)
+    if swapped.any():
+        log.warning(
+            "%s: longitude and latitude are swapped, and are read the other way.", places(sites[swapped])
+        )
+        sites = sites.assign(**{x: sites[x].mask(swapped, sites[f"other_{x}"]) for x in ("lon", "lat")})
+    return sites, decide(sites[swapped], "swapped coordinates", "moved", readings=0)
 
 
 def check_positions(sites: pd.DataFrame, region: Bounds | None) -> pd.DataFrame:

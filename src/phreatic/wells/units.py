@@ -3,6 +3,8 @@
 import re
 
 METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001, "ft": 0.3048, "in": 0.0254}
+TIMES_METRES = {"feet": 1 / METRES["ft"], "centimetres": 100, "millimetres": 1000}
+"""How much too large a level in each of these units is when it is taken for metres."""
 
 _BELOW_GROUND = r"bgl|bgs|bls|bmp|btoc"
 _DATUMS = r"a\.?m?\.?s\.?l|msl|aod|ahd|nap|nh?n|ngf|navd\d*|ngvd\d*|s\.?n\.?m|ü\.? ?m|ü\.? ?nh?n"

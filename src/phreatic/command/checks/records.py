@@ -10,6 +10,7 @@ from phreatic.weather.record import Weather
 from phreatic.wells.observations import Wells
 from phreatic.wells.read import read_wells
 from phreatic.wells.sites import Bounds
+from phreatic.wells.wetness import require_rising_with_rain
 
 log = logging.getLogger(__name__)
 
@@ -29,4 +30,6 @@ def check_wells(study: Study, bounds: Bounds | None) -> Wells:
 
 def check_weather(study: Study, wells: Wells) -> Weather:
     assert study.weather
-    return read_weather(weather_files(study), wells.sites, **study.weather.layout)
+    weather = read_weather(weather_files(study), wells.sites, **study.weather.layout)
+    require_rising_with_rain(wells, weather)
+    return weather

@@ -4,6 +4,7 @@ import logging
 
 from phreatic.config.study import Study
 from phreatic.sources.region import Region
+from phreatic.storage.variables import Drivers
 from phreatic.wells.aquifers import in_aquifer
 from phreatic.wells.hindsight.chain import screen_with_hindsight
 from phreatic.wells.mappable import require_mappable
@@ -21,5 +22,5 @@ def check_monthly(study: Study, wells: Wells) -> MonthlyMeans:
     return monthly_means(wells.readings, wells.sites)
 
 
-def check_mappable(wells: Wells, monthly: MonthlyMeans, region: Region) -> None:
-    require_mappable(monthly.level_m, wells.sites, region)
+def check_mappable(wells: Wells, monthly: MonthlyMeans, region: Region, drivers: Drivers) -> None:
+    require_mappable(monthly.level_m, wells.sites, region, drivers)
