@@ -1,41 +1,90 @@
 """The forecast through Snakemake."""
 
+import json
+import re
+import shutil
+
 import numpy as np
 import pandas as pd
+import pytest
 import yaml
 from well_network import TEST, fit, make_network
 
+import phreatic
+from phreatic.files.tables import read_table
 
-def test_new_readings_give_a_new_forecast_without_retraining(tmp_path, run_workflow):
-    readings, sites, weather = make_network(wells=4, years=4)
-    weather = weather[["date", "precipitation_mm"]]
-    earlier = readings.query("date < '2019-12-02' and well_id != '003'")
-    in_memory = fit(earlier, sites, weather, horizon=2).forecast_table()
-    readings = readings.rename(columns={"level_m": "level"})
+HEADS = ["head_m", "lower_m", "upper_m"]
+
+
+def configure(study, horizon):
     config = {
         "wells": {"sites": "wells.csv", "levels": "levels.csv", "measure": "head", "unit": "m"},
         "weather": {"source": "file", "path": "weather.csv"},
-        "forecast": {"test": list(TEST), "horizon": 2, "models": ["ridge"]},
+        "forecast": {"test": list(TEST), "horizon": horizon, "models": ["ridge"]},
     }
-    (tmp_path / "config").mkdir()
-    (tmp_path / "config/config.yaml").write_text(yaml.safe_dump(config))
-    sites.to_csv(tmp_path / "wells.csv", index=False)
-    weather.to_csv(tmp_path / "weather.csv", index=False)
-    readings.query("date < '2019-12-02' and well_id != '003'").to_csv(tmp_path / "levels.csv", index=False)
-    results = tmp_path / "results/forecast"
-    run_workflow(tmp_path, "select_forecast")
-    saved = {path: path.stat().st_mtime_ns for path in results.glob("models/*/weights.safetensors")}
+    (study / "config").mkdir(exist_ok=True)
+    (study / "config/config.yaml").write_text(yaml.safe_dump(config))
 
-    readings.query("well_id != '003' or date > '2019-12-01'").to_csv(tmp_path / "levels.csv", index=False)
-    run_workflow(tmp_path, "update_forecast")
 
-    before, after = (
-        pd.read_csv(results / name, dtype={"well_id": str}) for name in ("forecast.csv", "update.csv")
-    )
-    np.testing.assert_allclose(before[["head_m", "upper_m"]], in_memory[["head_m", "upper_m"]], atol=1e-4)
-    assert set(before["origin"]) == {"2019-11-25"} and set(after["origin"]) == {"2019-12-23"}
-    assert set(after["well_id"]) - set(before["well_id"]) == {"003"}
-    assert len(saved) == 5 and all(path.stat().st_mtime_ns == time for path, time in saved.items())
+@pytest.fixture(scope="module")
+def network():
+    readings, sites, weather = make_network(wells=4, years=4)
+    return readings, sites, weather[["date", "precipitation_mm"]]
+
+
+@pytest.fixture(scope="module")
+def earlier(network):
+    return network[0].query("date < '2019-12-02' and well_id != '003'")
+
+
+@pytest.fixture(scope="module")
+def study(network, earlier, tmp_path_factory, run_workflow):
+    """Trained in November, and updated four weeks later with a new well."""
+    study, (readings, sites, weather) = tmp_path_factory.mktemp("weekly"), network
+    configure(study, horizon=2)
+    sites.to_csv(study / "wells.csv", index=False)
+    weather.to_csv(study / "weather.csv", index=False)
+    later = readings.query("well_id != '003' or date > '2019-12-01'")
+    for target, table in {"select_forecast": earlier, "update_forecast": later}.items():
+        table.rename(columns={"level_m": "level"}).to_csv(study / "levels.csv", index=False)
+        run_workflow(study, target)
+    return study
+
+
+def test_the_rules_and_the_library_give_one_forecast(study, network, earlier):
+    first = read_table(study / "results/forecast/issued/2019-11-25_001.csv")
+    saved = phreatic.load(study / "results/forecast/forecaster.safetensors")
+    for fitted in (fit(earlier, *network[1:], horizon=2), saved):
+        np.testing.assert_allclose(first[HEADS], fitted.forecast_table()[HEADS], atol=1e-4)
+
+
+def test_an_update_refreshes_the_forecast_and_the_page_and_scores_the_earlier_one(study):
+    results, page = study / "results/forecast", (study / "results/report.html").read_text("utf-8")
+    forecast, scores = read_table(results / "forecast.csv"), read_table(results / "track_scores.csv")
+    shown = json.loads(re.search(r'type="application/json">(.*?)</script>', page)[1])["forecast"]
+
+    assert (results / "update.csv").read_bytes() == (results / "forecast.csv").read_bytes()
+    assert set(forecast["origin"]) == set(shown["origin"]) == {"2019-12-23"}
+    assert shown["names"] == ["000", "001", "002", "003"]
+    assert scores["forecasts"].tolist() == [3, 3] and "How earlier forecasts fared" in page
+
+
+def test_a_changed_setting_stops_the_update_and_nothing_deletes_the_issued_forecasts(
+    study, tmp_path, run_workflow
+):
+    study = shutil.copytree(study, tmp_path / "study")
+    kept = {path: path.read_bytes() for path in study.glob("results/forecast/issued/*")}
+    shown = {
+        path: path.read_bytes()
+        for path in (study / "results/forecast/forecast.csv", study / "results/report.html")
+    }
+    configure(study, horizon=3)
+    done = run_workflow(study, "update_forecast", check=False)
+
+    assert done.returncode and "horizon was 2 and is now 3" in done.stdout
+    assert all(path.read_bytes() == content for path, content in shown.items())
+    run_workflow(study, "all", "--delete-all-output")
+    assert len(kept) == 2 and all(path.read_bytes() == content for path, content in kept.items())
 
 
 def test_basels_sensor_fault_spoils_no_forecast(copy_case, run_workflow):

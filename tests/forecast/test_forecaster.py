@@ -1,7 +1,9 @@
 """The forecaster as a notebook meets it."""
 
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,6 +11,7 @@ import pytest
 from well_network import as_wells, fit, make_network
 
 from phreatic.api.forecast import Forecaster
+from phreatic.demo.basin import synthetic_basin, write_basin
 from phreatic.errors import InputError
 
 
@@ -96,3 +99,11 @@ def test_a_mean_over_wells_and_a_change_between_weeks_have_honest_intervals():
             )
     # Independent errors would hold about 60% of the means, and nearly all of the changes.
     np.testing.assert_allclose(np.mean(held, axis=0), 0.9, atol=0.07)
+
+
+def test_the_manuals_example_runs(tmp_path, monkeypatch):
+    page = (Path(__file__).parents[2] / "docs/forecasting.md").read_text()
+    write_basin(synthetic_basin(extent_deg=(1, 0.75), wells=8), tmp_path / "data")
+    monkeypatch.chdir(tmp_path)
+    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], names := {})
+    assert names["heads"].median.shape == (8, 8) and (tmp_path / "forecaster").exists()

@@ -97,12 +97,16 @@ def test_the_ridges_shap_values_are_the_shap_librarys(run, record):
     np.testing.assert_allclose(ours.shap, explainer.shap_values(ours.values), atol=1e-6)
 
 
-def test_the_autoregression_is_least_squares_on_lagged_heads(run, record):
-    heads, stop, lags = record.panel.head_m[:, 0], record.periods.test, record.panel.lags
-    design = np.c_[np.ones(len(heads)), *(np.roll(heads, lag) for lag in range(lags))]
-    slopes = np.linalg.lstsq(design[7 : stop - 2], heads[9:stop])[0]
+def test_the_autoregression_is_least_squares_on_lagged_departures(run, record):
+    panel, stop = record.panel, record.periods.test
+    heads, level, slope = panel.head_m[:, 0], panel.drift.level_m[:, 0], panel.drift.slope_m[:, 0]
+    design = np.transpose([np.roll(heads, lag) - (level - lag * slope) for lag in range(panel.lags)])
+    start = heads + 2 * slope
+    doubt = panel.step_m[stop - 2, 0] * np.eye(panel.lags)
+    changes = np.r_[heads[9:stop] - start[7 : stop - 2], np.zeros(panel.lags)]
+    slopes = np.linalg.lstsq(np.r_[design[7 : stop - 2], doubt], changes)[0]
     ours = run.hindcasts["autoregression"].to_frame().query("well_id == '000' and horizon == 2")["head_m"]
-    np.testing.assert_allclose(ours, design[stop - 1 : -2] @ slopes, atol=1e-5)
+    np.testing.assert_allclose(ours, (start + design @ slopes)[stop - 1 : -2], atol=1e-5)
 
 
 def test_blend_weights_match_a_general_optimiser():
@@ -217,15 +221,15 @@ def test_a_depleting_well_is_forecast_to_go_on_falling():
     years = (readings["date"] - readings["date"].min()).dt.days / 365
     readings["level_m"] -= 4 * years * readings["well_id"].eq("000")
     hindcasts = fit(readings, sites, weather, models=("ridge", "shrunk_ridge"), horizon=12).hindcasts
-    blend_m, persistence_m, climatology_m = (
+    blend_m, persistence_m = (
         hindcasts[name]
         .to_frame()
         .query("well_id == '000' and horizon == 12")
         .eval("head_m - observed_m")
         .mean()
-        for name in ("blend", "persistence", "climatology")
+        for name in ("blend", "persistence")
     )
-    assert abs(blend_m) < 0.7 * persistence_m < 1 < 8 < climatology_m
+    assert abs(blend_m) < 0.4 * persistence_m
 
 
 def test_intervals_widen_when_a_well_starts_to_surprise_the_models():

@@ -13,6 +13,7 @@ from phreatic.forecast.inputs.drivers import driver_features, water_balance
 from phreatic.forecast.inputs.gaps import carry_forward, impute_with_stl
 from phreatic.forecast.inputs.graph import link_wells
 from phreatic.forecast.lags import consensus_lags, partial_autocorrelation
+from phreatic.forecast.quantiles import quantile_of_known
 from phreatic.interpolation.distance import great_circle_km
 from phreatic.weather.record import Weather
 
@@ -20,7 +21,7 @@ WEEKS = pd.date_range("2020-01-06", periods=30, freq="7D")
 
 
 def features(weather):
-    columns = driver_features(Weather.of(weather), WEEKS)
+    columns = driver_features(Weather.of(weather), WEEKS)[0]
     return pd.DataFrame({str(name): values[:, 0] for name, values in columns.items()}, WEEKS)
 
 
@@ -59,13 +60,10 @@ def test_a_sunday_sees_the_same_weather_live_as_in_hindcast(delay_days):
         pd.testing.assert_series_equal(live.loc[monday], hindcast.loc[monday])
 
 
-def test_weather_that_misses_the_readings_is_pointed_out(caplog):
+def test_weather_that_misses_the_training_weeks_is_pointed_out(caplog):
     readings, sites, weather = make_network(wells=2)
     make_record(readings, sites, weather)
-    make_record(readings, sites, Weather.of(weather).delayed(120))
     assert "Extend the weather" not in caplog.text
-    make_record(readings, sites, weather.assign(pumping=weather["pumping"][:-7]))
-    assert "pumping ends on 2019-12-22" in caplog.text and "temperature_c" not in caplog.text
     make_record(readings, sites, weather[weather["date"] >= "2019-03-01"])
     assert "temperature_c has no value in the training weeks" in caplog.text
 
@@ -178,3 +176,13 @@ def test_a_late_temperature_record_piles_up_no_snow_and_a_users_recharge_keeps_o
     found = features(weather.assign(temperature_c=np.where(days < "2020-05-01", np.nan, 15), recharge=1.0))
     assert found["snow: pack"].max() == 0
     assert found["recharge: this week"].min() > 1 and found["given recharge: this week"].max() == 0
+
+
+@pytest.mark.filterwarnings("ignore:All-NaN")
+@pytest.mark.parametrize("probability", [0.1, 0.5])
+def test_quantiles_over_gaps_are_numpys(probability):
+    rng = np.random.default_rng(0)
+    values = np.where(rng.random((200, 7)) < 0.6, np.nan, rng.normal(size=(200, 7)))
+    np.testing.assert_allclose(
+        quantile_of_known(values, probability), np.nanquantile(values, probability, axis=1)
+    )

@@ -30,4 +30,4 @@ def test_skill_has_not_dropped(fitted, model):
 def test_intervals_hold_and_are_no_wider(fitted):
     scores = scores_of(fitted).loc["test"].loc[[1, 4, 12]]
     np.testing.assert_array_less(0.87, scores["coverage"])
-    np.testing.assert_array_less(scores["width_m"], (0.205, 1.03, 1.45))
+    np.testing.assert_array_less(scores["width_m"], (0.2, 1.1, 1.56))

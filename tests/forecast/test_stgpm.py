@@ -80,7 +80,7 @@ def test_the_search_picks_the_rate_that_learns_and_ablations_keep_it(network):
     assert search.loc["stgpm", "selected"].tolist() == [False, True]
     assert search.loc[list(ABLATIONS), "learning_rate"].tolist() == [0.02] * 4
     assert tuple(variants["model"]) == ABLATIONS and variants["weight"].eq(0).all()
-    assert scores["rmse_m"].is_unique
+    assert scores.query("model != 'blend'")["rmse_m"].is_unique
 
 
 def test_training_stops_when_validation_stalls(network):

@@ -98,4 +98,11 @@ def test_update_forecast_refits_says_so_and_loses_nothing(released, tmp_path, ru
     changed = {
         f.name for f in results_of(released) if (released / f).read_bytes() != (study / f).read_bytes()
     }
-    assert changed <= {"update.csv", "sites.csv"}
+    assert changed <= {"forecast.csv", "update.csv", "sites.csv"}
+    kept = {file.read_bytes() for file in study.glob("results/forecast/issued/*")}
+    assert kept > {
+        (released / "results/forecast" / name).read_bytes() for name in ("forecast.csv", "update.csv")
+    }
+    assert len(read_table(study / "results/forecast/track_record.csv")) >= 20
+    page = (study / "results/report.html").read_text("utf-8")
+    assert '<section id="explore">' in page and "Groundwater level" in page and "2023-11-13" in page

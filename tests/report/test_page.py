@@ -33,7 +33,6 @@ FILES = {
     "reconstruction_paper_scores": "paper/scores.csv",
     "forecast_latest": "forecast/forecast.csv",
     "forecast_weekly": "work/weekly.nc",
-    "forecast_wells": "forecast/wells.csv",
     "forecast_scores": "forecast/scores.csv",
     "wells_sites": "wells/sites.csv",
     "wells_quality": "wells/quality.csv",
@@ -99,6 +98,13 @@ def test_cautions_name_the_untested_months_and_narrow_intervals(study):
     text = " ".join(cautions(study))
     assert "Levels for 2012-01 to 2013-12, 2023-10 lie" in text
     assert "Hidden wells: the 90% interval was too narrow, and held only 50%" in text
+
+
+def test_a_dry_well_is_counted_as_low(study):
+    latest = study.forecast.latest.assign(stale=False, usual_low_m=np.nan)
+    dry = latest["well_id"] == latest["well_id"].iloc[0]
+    study = replace(study, forecast=replace(study.forecast, latest=latest.assign(dry=dry, below_usual=dry)))
+    assert "1 of 1 wells heading low" in render_page(study)
 
 
 def test_wells_heading_low_are_listed_by_their_worst_week(study):

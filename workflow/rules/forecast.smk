@@ -1,14 +1,9 @@
-import hashlib
-
-
-def checksum(path):
-    return Path(path).exists() and hashlib.sha256(Path(path).read_bytes()).hexdigest()
-
-
 if study.forecast:
     FORECAST_MODELS = "results/forecast/models"
     FORECASTER = "results/forecast/forecaster.safetensors"
     FORECAST_SETTINGS = study.forecast.fitted_settings | {"seed": study.seed}
+    # No rule declares this folder as an output, so Snakemake never deletes it.
+    ISSUED_FORECASTS = "results/forecast/issued"
     FORECAST_JOBS = study.forecast.jobs
     FITTED = [model for models in FORECAST_JOBS.values() for model in models]
 
@@ -96,41 +91,11 @@ if study.forecast:
         params:
             settings=FORECAST_SETTINGS,
             screen=study.wells.screen,
+            archive=lambda wildcards: ISSUED_FORECASTS,
             synthetic=study.synthetic,
             code=fingerprint("select_forecast"),
         script:
             "../scripts/select_forecast.py"
-
-    rule update_forecast:
-        """Forecast from the latest readings with the saved models."""
-        input:
-            weekly="results/work/weekly.nc",
-            weather="results/weather.nc" if study.weather else [],
-        output:
-            forecast="results/forecast/update.csv",
-        log:
-            "results/logs/update_forecast.log",
-        benchmark:
-            "results/benchmarks/update_forecast.tsv"
-        conda:
-            ENVIRONMENT
-        resources:
-            mem_mb=lambda wildcards, input: int(1000 + 15 * input.size_mb),
-            runtime=10,
-        params:
-            # As inputs, the models would be retrained whenever the readings change.
-            forecaster=lambda wildcards: FORECASTER,
-            released={
-                model: f"{FORECAST_MODELS}/{model}/weights.safetensors"
-                for model in study.forecast.candidates
-            },
-            saved=lambda wildcards: checksum(FORECASTER),
-            settings=FORECAST_SETTINGS,
-            screen=study.wells.screen,
-            synthetic=study.synthetic,
-            code=fingerprint("update_forecast"),
-        script:
-            "../scripts/update_forecast.py"
 
     TARGETS["forecast"] += [
         *rules.select_forecast.output,

@@ -178,10 +178,14 @@ RECONSTRUCTION_RESULTS = dict(
     reconstruction_scores="results/scores.csv",
     reconstruction_paper_scores="results/paper/scores.csv",
 )
+# What the page shows of each job besides the forecast. update_forecast takes these as they are stored.
+OTHER_RESULTS = [
+    files_if(study.grace, **STORAGE_RESULTS),
+    files_if(study.reconstruct, **RECONSTRUCTION_RESULTS),
+]
 FORECAST_RESULTS = dict(
     forecast_latest="results/forecast/forecast.csv",
     forecast_weekly="results/work/weekly.nc",
-    forecast_wells="results/forecast/wells.csv",
     forecast_scores="results/forecast/scores.csv",
 )
 
@@ -210,8 +214,7 @@ rule record_provenance:
 
 rule write_page:
     input:
-        **files_if(study.grace, **STORAGE_RESULTS),
-        **files_if(study.reconstruct, **RECONSTRUCTION_RESULTS),
+        **{name: path for job in OTHER_RESULTS for name, path in job.items()},
         **files_if(study.forecast, **FORECAST_RESULTS),
         **files_if(
             study.wells, wells_sites="results/wells/sites.csv", wells_quality="results/wells/quality.csv"
@@ -262,3 +265,6 @@ rule export_gis:
 
 
 TARGETS["report"] += rules.record_provenance.output + rules.write_page.output + rules.export_gis.output
+
+
+include: "update.smk"

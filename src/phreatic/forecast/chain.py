@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from phreatic.forecast.fitted import BLEND, PLOTTED_WEEKS, FittedForecaster
+from phreatic.forecast.fitted import BLEND, FittedForecaster
 from phreatic.forecast.inputs.record import ForecastRecord
 from phreatic.forecast.joint_errors import joint_errors
 from phreatic.forecast.models.base import Method
+from phreatic.forecast.sameness import RecentInputs
 from phreatic.forecast.step1_prepare import prepare_record
 from phreatic.forecast.step2_fit import SHAP_COLUMNS, ForecastTrial, fit_methods
-from phreatic.forecast.step3_blend import fit_blend, restrain
+from phreatic.forecast.step3_blend import as_members, fit_blend
 from phreatic.forecast.step4_intervals import calibrate
 from phreatic.forecast.step5_score import score_model
 from phreatic.forecast.step6_issue import ForecastEnsemble
@@ -40,9 +41,8 @@ def select_forecaster(
     """Steps 3 to 6: blend the trials, calibrate and score each and the blend, and issue the forecast."""
     panel, members = record.panel, [trial for trial in trials if trial.ablation_of is None]
     models = {trial.name: trial.model for trial in members}
-    blend, blended = fit_blend(
-        record, restrain(np.stack([trial.changes for trial in members]), list(models.values()))
-    )
+    changes = as_members(np.stack([trial.changes for trial in members]), models.values())
+    blend, blended = fit_blend(record, changes)
 
     hindcasts, scores = {}, {}
     for name, change in ({trial.name: trial.changes for trial in trials} | {BLEND: blended}).items():
@@ -71,7 +71,7 @@ def select_forecaster(
         losses=_by_model(
             {trial.name: trial.losses for trial in trials}, ["epoch", "training_loss", "validation_loss"]
         ),
-        recent_m=pd.DataFrame(panel.head_m, panel.weeks, panel.wells)[-PLOTTED_WEEKS:],
+        recent=RecentInputs.of(panel),
         latest=ensemble.issue(panel),
         settings=dict(settings),
         screen=screen,

@@ -9,6 +9,7 @@ from phreatic.errors import InputError
 from phreatic.evaluation.distribution import Distribution
 from phreatic.files.stored import Stored
 from phreatic.forecast.inputs.assembly import PanelPlan
+from phreatic.forecast.sameness import RecentInputs
 from phreatic.forecast.step5_score import Hindcast
 from phreatic.forecast.step6_issue import ForecastEnsemble, IssuedForecast
 from phreatic.weather.record import Weather
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 BLEND = "blend"
-PLOTTED_WEEKS = 78
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,8 +41,8 @@ class FittedForecaster(Stored):
     """The settings that the networks tried."""
     losses: pd.DataFrame
     """The networks' loss in each epoch."""
-    recent_m: pd.DataFrame
-    """The last weekly heads that it was fitted on."""
+    recent: RecentInputs
+    """The last weeks that it was fitted on."""
     latest: IssuedForecast
     """The forecast from those."""
     settings: dict[str, Any]
@@ -76,13 +76,15 @@ class FittedForecaster(Stored):
 
     def issue(self, weekly: WeeklyMeans, weather: Weather | None) -> IssuedForecast:
         """The forecast from readings that are already screened and averaged."""
-        return self.ensemble.issue(self.plan.panel(weekly, weather))
+        panel = self.plan.panel(weekly, weather)
+        self.recent.require_same(panel)
+        return self.ensemble.issue(panel)
 
     def plot(self, well: str | None = None, ax: "Axes | None" = None) -> "Axes":
         """Draw one well's recent heads and its forecast; by default the first well's."""
-        well = self.recent_m.columns[0] if well is None else well
+        well = self.recent.heads_m.columns[0] if well is None else well
         ax = self.latest.heads.plot(well, ax)
-        ax.plot(self.recent_m[well].dropna(), ".-", color="black", lw=0.6, ms=2, label="read")
+        ax.plot(self.recent.heads_m[well].dropna(), ".-", color="black", lw=0.6, ms=2, label="read")
         ax.legend(frameon=False)
         return ax
 
@@ -90,9 +92,10 @@ class FittedForecaster(Stored):
         weeks, horizon = self.hindcasts[BLEND].weeks, self.plan.horizon
         scores = self.scores.query("test == 'test' and model == @BLEND")
         shown = scores[scores["horizon"].isin([1, 4, horizon])].set_index("horizon")
-        place = f"{len(ids):,} wells" if len(ids := self.recent_m.columns) > 1 else ids[0]
+        place = f"{len(ids):,} wells" if len(ids := self.recent.heads_m.columns) > 1 else ids[0]
+        last = self.recent.heads_m.index[-1]
         return (
-            f"<FittedForecaster of {place}, read until the week of {self.recent_m.index[-1]:%Y-%m-%d}>\n"
+            f"<FittedForecaster of {place}, read until the week of {last:%Y-%m-%d}>\n"
             f"Blend of {', '.join(self.ensemble.models)}.\n"
             f"Test in the weeks of {weeks[1]:%Y-%m-%d} to {weeks[-1]:%Y-%m-%d}, by weeks ahead:\n"
             f"{shown[['skill', 'rmse_m', 'coverage']].round(3)}"

@@ -29,7 +29,7 @@ def joint_errors(
     record: ForecastRecord, change: np.ndarray, intervals: ForecastIntervals, seed: int
 ) -> JointErrors:
     """From a hindcast that begins with the validation origins."""
-    panel, targets = record.panel, record.validation_targets()
+    panel, targets = record.panel, record.validation_changes
     change, week = change[: len(targets)], np.arange(len(panel.weeks))[record.validation_origins, None]
     errors = (targets - change) / intervals.size(panel, change, week)
     known = np.isfinite(errors).any(axis=-1)

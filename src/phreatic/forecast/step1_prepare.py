@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from phreatic.errors import InputError
-from phreatic.forecast.inputs.assembly import PanelPlan, points_of
+from phreatic.forecast.inputs.assembly import PanelPlan, points_of, site_table
 from phreatic.forecast.inputs.graph import link_wells
 from phreatic.forecast.inputs.panel import MAX_GAP_WEEKS, Panel
 from phreatic.forecast.inputs.periods import split_weeks
@@ -17,14 +17,12 @@ from phreatic.forecast.lags import consensus_lags
 from phreatic.weather.record import Weather
 from phreatic.wells.completeness import reasons_to_set_aside
 from phreatic.wells.resample import WeeklyMeans
-from phreatic.wells.restarts import restart_after_jumps
+from phreatic.wells.shifts import describe_shifts
 
 log = logging.getLogger(__name__)
 
 ESTABLISHED_READINGS = 12
 MIN_EXAMPLES = 10
-# Months differ in length by this much.
-WEATHER_SLACK_DAYS = 3
 
 
 def prepare_record(
@@ -44,7 +42,6 @@ def prepare_record(
     """No choice rests on a test week."""
     read = weekly.head_m.notnull().to_pandas()
     periods = split_weeks(read, test, validation_share, horizon)
-    weekly, notes = restart_after_jumps(weekly, periods.test)
     ids, before_test = read.columns.to_numpy(str), weekly.head_m.notnull().values[: periods.test]
     reason = reasons_to_set_aside(before_test, max_missing_share, max_gap_weeks)
     set_aside = ids[reason != ""]
@@ -53,11 +50,10 @@ def prepare_record(
     unseen = _draw_unseen(before_test, established, unseen_wells, seed)
     established &= ~unseen
 
-    plan = PanelPlan(
-        horizon, 0, neighbours, imputation == "stl", ids[established], set_aside, read.index[periods.test]
-    )
+    plan = PanelPlan(horizon, 0, neighbours, imputation == "stl", set_aside, site_table(weekly)[established])
     panel = plan.panel(weekly, weather)
     panel.lags = consensus_lags(panel.filled_m[: periods.validation, panel.established])
+    notes = describe_shifts(panel.weekly).reindex(ids, fill_value="")
     wells = _well_table(weekly, read, reason, ids[unseen]).assign(
         reason=np.where(reason == "", notes, reason)
     )
@@ -71,7 +67,7 @@ def prepare_record(
     )
     _check_examples(record)
     if weather is not None:
-        _warn_of_missing_weather(weather, panel, periods.validation)
+        _warn_of_unused_weather(weather, panel.weeks[: periods.validation + 1])
     log.info(
         "Forecasting %d wells with %d lags; validation starts on %s",
         len(panel.wells),
@@ -101,7 +97,7 @@ def _draw_unseen(read: np.ndarray, established: np.ndarray, count: int, seed: in
 def _check_examples(record: ForecastRecord) -> None:
     """Refuse a period without examples now, rather than score it as NaN later."""
     training = record.targets(record.periods.validation)
-    for name, targets in {"training": training, "validation": record.validation_targets()}.items():
+    for name, targets in {"training": training, "validation": record.validation_changes}.items():
         examples = np.isfinite(targets).sum(axis=(0, 1))
         if examples.min() < MIN_EXAMPLES:
             raise InputError(
@@ -111,31 +107,15 @@ def _check_examples(record: ForecastRecord) -> None:
             )
 
 
-def _warn_of_missing_weather(weather: Weather, panel: Panel, validation: int) -> None:
-    """Missing days count as usual ones, so nothing else would show that a variable is absent."""
-    weeks = panel.weeks
-    last_read = weeks[-1] + pd.Timedelta(days=float(panel.weekly.last_day[-1].fillna(0).max()))
-    for column, daily in weather.variables.items():
-        given = np.flatnonzero(daily.step_days.any(axis=1))
-        if not weather.days[given].to_series().between(weeks[0], weeks[validation]).any():
+def _warn_of_unused_weather(weather: Weather, training: pd.DatetimeIndex) -> None:
+    for variable, daily in weather.between(training[0], training[-1]).variables.items():
+        if not daily.step_days.any():
             log.warning(
                 "The weather's %s has no value in the training weeks, %s to %s, so the models learn little "
                 "or nothing from it. Extend the weather.",
-                column,
-                weeks[0].date(),
-                weeks[validation].date(),
-            )
-            continue
-        last = given[-1]
-        wait_days = daily.wait_days[last].max() + daily.step_days[last].max() - 1 + WEATHER_SLACK_DAYS
-        next_due = weather.days[last] + pd.Timedelta(days=int(wait_days))
-        if next_due < last_read:
-            log.warning(
-                "The weather's %s ends on %s, and the readings on %s. The latest forecasts take the days "
-                "between as usual ones, and their intervals may be too narrow. Extend the weather.",
-                column,
-                weather.days[last].date(),
-                last_read.date(),
+                variable,
+                training[0].date(),
+                training[-1].date(),
             )
 
 

@@ -75,14 +75,14 @@ def _shap_table(model: ForecastModel, record: ForecastRecord, seed: int) -> pd.D
     explanation = model.explain(panel, week, well) if len(week) else None
     if explanation is None:
         return pd.DataFrame()
-    unit_m = panel.unit_m[week, well, :1]
+    unit_m, drift = panel.unit_m[week, well, :1], panel.drifted((week, well))[:, :1]
     columns = np.broadcast_arrays(
         panel.wells[well, None],
         panel.weeks.to_numpy()[week, None],
         np.array(explanation.names),
         explanation.values,
         explanation.shap * unit_m,
-        explanation.base[:, None] * unit_m,
-        model.predict(panel, week, well)[:, :1] * unit_m,
+        (explanation.base[:, None] + drift) * unit_m,
+        (model.predict(panel, week, well)[:, :1] + drift) * unit_m,
     )
     return pd.DataFrame({name: column.ravel() for name, column in zip(SHAP_COLUMNS, columns, strict=True)})

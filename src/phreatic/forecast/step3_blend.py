@@ -1,6 +1,6 @@
 """Step 3: weights that combine the models at each well and horizon, from their validation errors."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,16 +34,17 @@ class ForecastBlend(Stored):
         return np.einsum("m...wh,whm->...wh", changes, self.weights[rows_of(self.wells, wells)])
 
 
-def restrain(changes: np.ndarray, models: Sequence[ForecastModel]) -> np.ndarray:
-    """Fade climatology and the autoregression into the models' median as they stray from it.
+def as_members(changes: np.ndarray, models: Iterable[ForecastModel]) -> np.ndarray:
+    """The models' changes as the blend takes them. Persistence comes first.
 
-    Both pull without bound toward the heads of the past, which a depleting well has left for good.
+    In a drought unlike any before, climatology is wrong by so much that even a small weight would spoil the
+    blend. So it fades into the median of the fitted models as it strays from them.
     """
-    middle = np.median(changes[[model.learns for model in models]], axis=0)
-    held, pulling = changes.copy(), [model.pulls_to_past for model in models]
-    pull = changes[pulling] - middle
-    held[pulling] = middle + pull * np.exp(-0.5 * (pull / PULL_RANGE) ** 2)
-    return held
+    fading = np.array([model.ignores_the_present for model in models])
+    middle, members = np.median(changes[1:][~fading[1:]], axis=0), changes.copy()
+    pull = changes[fading] - middle
+    members[fading] = middle + pull * np.exp(-0.5 * (pull / PULL_RANGE) ** 2)
+    return members
 
 
 def fit_blend(record: ForecastRecord, changes: np.ndarray) -> tuple[ForecastBlend, np.ndarray]:
@@ -52,7 +53,7 @@ def fit_blend(record: ForecastRecord, changes: np.ndarray) -> tuple[ForecastBlen
     Each half of the validation weeks is blended by weights from the other half. Weights fitted on the
     same weeks would flatter their scores, and make the intervals too narrow.
     """
-    targets, wells = record.validation_targets(), record.panel.wells
+    targets, wells = record.validation_changes, record.panel.wells
 
     def fitted_on(origins: slice) -> ForecastBlend:
         return ForecastBlend(wells, blend_weights(changes[:, origins], targets[origins]))

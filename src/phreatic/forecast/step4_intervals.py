@@ -1,28 +1,37 @@
 """Step 4: 90% intervals, calibrated on the validation errors.
 
 An error's expected size follows the well's usual change, its recent unrest, the size of the predicted
-change, and the model's record at that well. It widens when the latest forecasts have missed.
+change, and the model's record at that well. It widens where the weather is missing, and when the latest
+forecasts have missed.
 """
 
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
+from numpy.lib.stride_tricks import sliding_window_view
 
+from phreatic.evaluation.distribution import STANDARD_DEVIATIONS
 from phreatic.evaluation.intervals import LEVEL, half_width
 from phreatic.files.stored import Stored
+from phreatic.forecast.inputs.features import features_of
 from phreatic.forecast.inputs.panel import MIN_STEP_M, Panel
 from phreatic.forecast.inputs.record import ForecastRecord
 from phreatic.forecast.inputs.scaling import rows_of
+from phreatic.forecast.quantiles import quantile_of_known
 
 # A well's own error size counts as much as the network's after this many errors per week of horizon.
 PRIOR_WEEKS = 8
 # A record of this many readings has its error variance doubled, since its usual change is still a guess.
 SHORT_READINGS = 8
 # Intervals widen once the median miss of these last weeks passes this share of their half-width.
-ALARM_WEEKS = 13
-ALARM_MISS = 0.6
+RECENT_WEEKS = 13
+USUAL_MISS = 0.6
+# Errors of forecasts h weeks ahead are independent only about this many times h weeks apart.
+WEEKS_PER_ERROR = 2
+# Per week of horizon, how many of the last days of weather matter most to a forecast.
+WEATHER_DAYS = 3
+MAX_SAMPLE = 20_000
 
 
 class Heads(NamedTuple):
@@ -42,6 +51,8 @@ class ForecastIntervals(Stored):
     """Each well's own error size, shaped (well + 1, horizon). New wells take the last row."""
     bounds: np.ndarray
     """The lower and the upper bound at each horizon, in expected sizes."""
+    from_weather: dict[str, np.ndarray]
+    """For each variable, the variance that it gives the predicted changes at each horizon."""
 
     def size(self, panel: Panel, change: np.ndarray, week: np.ndarray) -> np.ndarray:
         """The expected size of each error, in the panel's units."""
@@ -53,12 +64,38 @@ class ForecastIntervals(Stored):
     def heads(self, panel: Panel, change: np.ndarray, week: np.ndarray) -> Heads:
         """`change` is shaped (origin, well, horizon), and `week` gives each well's consecutive origins."""
         at, size = (week, np.arange(len(panel.wells))), self.size(panel, change, week)
+        unknown = STANDARD_DEVIATIONS**2 * self._unknown_weather(panel, week)
+        down_m, up_m = (np.sqrt((bound * size) ** 2 + unknown) * panel.unit_m[at] for bound in self.bounds)
+        head_m = panel.last_m[at][..., None] + change * panel.unit_m[at]
+        widening = _recent_misses(head_m, (down_m + up_m) / 2, panel.head_m[at])
+        head_m += panel.weekly.shift_m.values[at][..., None]
+        return Heads(head_m, head_m - widening * down_m, head_m + widening * up_m)
 
-        def heads(size: np.ndarray) -> Heads:
-            parts = change, *(change + bound * size for bound in self.bounds)
-            return Heads(*(panel.last_m[at][..., None] + part * panel.unit_m[at] for part in parts))
+    def _unknown_weather(self, panel: Panel, week: np.ndarray) -> np.ndarray | float:
+        """The variance that days without weather add. What the models would have made of them is error."""
+        return sum(
+            variance * -np.expm1(-days[..., None] / (WEATHER_DAYS * panel.horizons))
+            for variable, variance in self.from_weather.items()
+            if (days := panel.missing_days[variable][week, panel.station]).any()
+        )
 
-        return heads(size * _alarm(heads(size), panel, week))
+
+def _from_weather(panel: Panel, change: np.ndarray, origins: slice) -> dict[str, np.ndarray]:
+    """By a regression of the predicted changes on all features, which serves for any model."""
+    if not panel.missing_days:
+        return {}
+    table, points = features_of(panel), np.argwhere(np.isfinite(change[..., 0]))
+    origin, well = points[:: len(points) // MAX_SAMPLE + 1].T
+    values = table.values[origin + origins.start, well].astype(float)
+    values = (values - values.mean(axis=0)) / values.std(axis=0).clip(1e-6)
+    # The penalty keeps features that are much alike from taking large and opposite slopes.
+    products = values.T @ values + 0.01 * len(values) * np.eye(len(table.features))
+    slopes = np.linalg.solve(products, values.T @ change[origin, well])
+    variables = np.array([feature.variable for feature in table.features])
+    return {
+        variable: (values[:, variables == variable] @ slopes[variables == variable]).var(axis=0)
+        for variable in panel.missing_days
+    }
 
 
 def _terms(panel: Panel, change: np.ndarray, at: slice | tuple) -> np.ndarray:
@@ -72,23 +109,12 @@ def _lateness(panel: Panel, at: slice | tuple) -> np.ndarray:
     return np.sqrt(1 + days_unseen / (7 * panel.horizons - 3))
 
 
-def _calm(record: ForecastRecord, targets: np.ndarray) -> np.ndarray:
-    """The size of the validation weeks' changes against that of all before the test.
-
-    Intervals calibrated in calm years would be too narrow for ordinary ones.
-    """
-    earlier, training = np.abs(record.targets(record.periods.test)), slice(record.periods.validation - 1)
-    # A well's usual change is still unsettled in its first year.
-    earlier[training][record.panel.readings[training] <= 52] = np.nan
-    return (np.nanmean(np.abs(targets), axis=(0, 1)) + 1e-6) / (np.nanmean(earlier, axis=(0, 1)) + 1e-6)
-
-
 def calibrate(record: ForecastRecord, change: np.ndarray) -> ForecastIntervals:
     """From a hindcast that begins with the validation origins."""
-    panel, origins, targets = record.panel, record.validation_origins, record.validation_targets()
+    panel, origins, targets = record.panel, record.validation_origins, record.validation_changes
     change = change[: len(targets)]
     design, misses = _terms(panel, change, origins), (targets - change) / _lateness(panel, origins)
-    slopes, factors, bounds, calm = [], [], [], _calm(record, targets)
+    slopes, factors, bounds, calm = [], [], [], record.validation_calm
     for index, horizon in enumerate(panel.horizons):
         errors, terms = misses[..., index], design[:, :, index]
         known = np.isfinite(errors)
@@ -108,20 +134,29 @@ def calibrate(record: ForecastRecord, change: np.ndarray) -> ForecastIntervals:
         width = half_width(scores - lean)
         slopes.append(slope)
         factors.append([*factor, untried])
+        # Intervals calibrated in calm years would be too narrow for ordinary ones.
         bounds.append(np.array([min(lean - width, 0), max(lean + width, 0)]) / calm[index])
-    return ForecastIntervals(panel.wells, np.array(slopes), np.array(factors).T, np.array(bounds).T)
+    # Few independent errors say little about the rare large ones.
+    few = np.sqrt(1 + WEEKS_PER_ERROR * panel.horizons / len(targets))
+    return ForecastIntervals(
+        panel.wells,
+        np.array(slopes),
+        np.array(factors).T,
+        np.array(bounds).T * few,
+        _from_weather(panel, change, origins),
+    )
 
 
-def _alarm(heads: Heads, panel: Panel, week: np.ndarray) -> np.ndarray:
+def _recent_misses(head_m: np.ndarray, reach_m: np.ndarray, read_m: np.ndarray) -> np.ndarray:
     """How much to widen where the forecasts that have lately come due missed by more than usual.
 
     A drought or a new pump takes a well outside all that validation saw. Only its own errors can tell.
     """
-    alarm = np.ones(heads.head_m.shape)
-    read_m = np.take_along_axis(panel.head_m, week, axis=0)
-    for index, horizon in enumerate(panel.horizons):
-        head_m, lower_m, upper_m = (values[:-horizon, :, index] for values in heads)
-        misses = np.abs(read_m[horizon:] - head_m) / ((upper_m - lower_m) / 2).clip(MIN_STEP_M)
-        recent = pd.DataFrame(misses).rolling(ALARM_WEEKS, min_periods=2).median().to_numpy()
-        alarm[horizon:, :, index] = np.fmax(recent / ALARM_MISS, 1)
-    return alarm
+    widening = np.ones(head_m.shape)
+    for horizon in range(1, head_m.shape[-1] + 1):
+        due = np.s_[:-horizon, :, horizon - 1]
+        misses = np.abs(read_m[horizon:] - head_m[due]) / reach_m[due].clip(MIN_STEP_M)
+        misses = np.pad(misses.astype("float32"), ((RECENT_WEEKS - 1, 0), (0, 0)), constant_values=np.nan)
+        recent = quantile_of_known(sliding_window_view(misses, RECENT_WEEKS, axis=0), 0.5, least=2)
+        widening[horizon:, :, horizon - 1] = np.fmax(recent / USUAL_MISS, 1)
+    return widening

@@ -8,6 +8,7 @@ import pandas as pd
 from phreatic.arrays import mean_over_time
 from phreatic.evaluation import scores
 from phreatic.files.stored import Stored
+from phreatic.forecast.inputs.gaps import carry_forward
 from phreatic.forecast.inputs.panel import heads_ahead_m
 from phreatic.forecast.inputs.record import ForecastRecord
 from phreatic.forecast.step4_intervals import ForecastIntervals, Heads
@@ -100,17 +101,17 @@ def score_model(
     record: ForecastRecord, change: np.ndarray, intervals: ForecastIntervals
 ) -> tuple[Hindcast, pd.DataFrame]:
     """The test hindcast, and the scores of every period, from changes at the validation and test origins."""
-    panel, periods = record.panel, record.periods
+    panel, periods, read_m = record.panel, record.periods, record.panel.weekly.read_m.values
     heads = intervals.heads(panel, change, np.arange(periods.validation - 1, periods.end - 1)[:, None])
 
     def over(start: int, stop: int) -> Hindcast:
         last_m, rows = (
-            panel.last_m[start - 1 : stop - 1],
+            carry_forward(read_m)[start - 1 : stop - 1],
             slice(start - periods.validation, stop - periods.validation),
         )
         changes_m = np.array([part[rows] - last_m[..., None] for part in heads], "float32")
         return Hindcast(
-            panel.weeks[start - 1 : stop], panel.wells, panel.head_m[start - 1 : stop], last_m, changes_m
+            panel.weeks[start - 1 : stop], panel.wells, read_m[start - 1 : stop], last_m, changes_m
         )
 
     test = over(periods.test, periods.end)

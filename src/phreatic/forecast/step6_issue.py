@@ -8,18 +8,20 @@ import pandas as pd
 
 from phreatic.evaluation.distribution import STANDARD_DEVIATIONS, Distribution
 from phreatic.files.stored import Stored
-from phreatic.forecast.inputs.panel import Panel
+from phreatic.forecast.inputs.panel import MAX_GAP_WEEKS, Panel
 from phreatic.forecast.joint_errors import JointErrors
 from phreatic.forecast.models import catalogue  # noqa: F401 (so that `load` knows every kind of model)
 from phreatic.forecast.models.base import ForecastModel
-from phreatic.forecast.step3_blend import ForecastBlend, restrain
-from phreatic.forecast.step4_intervals import ALARM_WEEKS, ForecastIntervals, Heads
+from phreatic.forecast.quantiles import quantile_of_known
+from phreatic.forecast.step3_blend import ForecastBlend, as_members
+from phreatic.forecast.step4_intervals import RECENT_WEEKS, ForecastIntervals, Heads
 from phreatic.forecast.tables import forecast_rows
 from phreatic.tables.layout import listed
 
 log = logging.getLogger(__name__)
 
 STALE_WEEKS = 2
+RHYTHM_READINGS = 10
 SHORT_RECORD_WEEKS = 52
 SEASON_DAYS = 21
 MIN_YEARS = 3
@@ -43,10 +45,11 @@ class ForecastEnsemble(Stored):
     errors: JointErrors
 
     def issue(self, panel: Panel) -> IssuedForecast:
-        week, models = latest_origins(panel), list(self.models.values())
-        changes = np.array([_forecast_once(model, panel, week) for model in models])
-        change = self.blend.combine(panel.wells, restrain(changes, models))
+        week = latest_origins(panel)
+        changes = np.array([_forecast_once(model, panel, week) for model in self.models.values()])
+        change = self.blend.combine(panel.wells, as_members(changes, self.models.values()))
         heads = Heads(*(part[-1] for part in self.intervals.heads(panel, change, week)))
+        _tell_of_missing_weather(panel)
         return IssuedForecast(_table(panel, week[-1], heads), self._distribution(panel, heads))
 
     def _distribution(self, panel: Panel, heads: Heads) -> Distribution:
@@ -73,36 +76,56 @@ def latest_origins(panel: Panel) -> np.ndarray:
     The earlier ones tell the intervals how the latest forecasts fared.
     """
     silent = np.where(panel.usable[-1], 0, panel.gap[-1]).astype(int)
-    return (len(panel.weeks) - silent - np.arange(panel.horizon + ALARM_WEEKS, 0, -1)[:, None]).clip(0)
+    return (len(panel.weeks) - silent - np.arange(panel.horizon + RECENT_WEEKS, 0, -1)[:, None]).clip(0)
 
 
 def usual_low_m(panel: Panel, dates: pd.Series, well: np.ndarray) -> np.ndarray:
     """The 10th percentile of each well's heads near that date in other years; NaN under `MIN_YEARS`."""
-    heads, low_m = pd.DataFrame(panel.head_m), np.full(len(dates), np.nan)
+    read_m, low_m = panel.weekly.read_m.values, np.full(len(dates), np.nan)
     for date, rows in dates.groupby(dates).indices.items():
         years = (pd.Timestamp(date) - panel.weeks).days.to_numpy() / 365.25
-        near = (np.abs(years - years.round()) <= SEASON_DAYS / 365.25) & (years.round() > 0)
-        season = heads.iloc[near, well[rows]]
-        enough = season.notna().groupby(years[near].round()).any().sum() >= MIN_YEARS
-        low_m[rows] = season.quantile(0.1).where(enough)
+        near = np.flatnonzero((np.abs(years - years.round()) <= SEASON_DAYS / 365.25) & (years.round() > 0))
+        if len(near):
+            season_m = read_m[np.ix_(near, well[rows])]
+            firsts = np.flatnonzero(np.diff(years[near].round(), prepend=0))
+            enough = np.logical_or.reduceat(np.isfinite(season_m), firsts).sum(axis=0) >= MIN_YEARS
+            low_m[rows] = np.where(enough, quantile_of_known(season_m.T, 0.1), np.nan)
     return low_m
 
 
+def _tell_of_missing_weather(panel: Panel) -> None:
+    for variable, days in panel.missing_days.items():
+        if (late := days[-1, panel.station] >= 7).any():
+            log.warning(
+                "The weather's %s lacks up to %d of its last days at %s. They count as usual ones, and the "
+                "intervals are wider for it. Extend the weather for a sharper forecast.",
+                variable,
+                days[-1, panel.station].max(),
+                listed(panel.wells[late]),
+            )
+
+
+def _is_stale(panel: Panel) -> np.ndarray:
+    """Whether a well's next reading is overdue, by the rhythm of its last ones."""
+    ended = (panel.gap[1:] == 0) & (panel.readings[1:] > panel.readings[-1] - RHYTHM_READINGS)
+    usual_gap = pd.DataFrame(panel.gap[:-1]).where(ended & panel.usable[:-1]).median().fillna(0).to_numpy()
+    return (panel.gap[-1] >= usual_gap + STALE_WEEKS) | ~panel.usable[-1]
+
+
 def _table(panel: Panel, week: np.ndarray, heads: Heads) -> pd.DataFrame:
-    well, gap = np.arange(len(panel.wells)), panel.gap[-1].astype(int)[:, None]
-    if (stale := gap >= STALE_WEEKS).any():
-        log.warning(
-            "Stale, as they lack the last %d weeks: %s", STALE_WEEKS, listed(panel.wells[stale[:, 0]])
-        )
-    table = forecast_rows(
-        panel.wells,
-        well,
-        panel.weeks[week],
-        panel.horizon,
-        **heads._asdict(),
-        last_reading=panel.weeks.to_numpy()[-1 - gap],
-        stale=stale,
-        short_record=panel.readings[-1, :, None] < SHORT_RECORD_WEEKS,
-    )
+    well, gap, stale = np.arange(len(panel.wells)), panel.gap[-1].astype(int), _is_stale(panel)
+    if stale.any():
+        log.warning("Stale, as their next reading is overdue: %s", listed(panel.wells[stale]))
+    weeks_covered = panel.usable.sum(axis=0) - gap.clip(max=MAX_GAP_WEEKS)
+    flags = {
+        "last_reading": panel.weeks.to_numpy()[-1 - gap],
+        "stale": stale,
+        "short_record": weeks_covered < SHORT_RECORD_WEEKS,
+    }
+    columns = heads._asdict() | {name: flag[:, None] for name, flag in flags.items()}
+    table = forecast_rows(panel.wells, well, panel.weeks[week], panel.horizon, **columns)
     low_m = usual_low_m(panel, table["date"], well.repeat(panel.horizon))
-    return table.assign(usual_low_m=low_m, below_usual=table["head_m"] < low_m)
+    dry = (panel.weekly["dry"].values.astype(bool) if "dry" in panel.weekly else np.zeros_like(stale)).repeat(
+        panel.horizon
+    )
+    return table.assign(usual_low_m=low_m, below_usual=(table["head_m"] < low_m) | dry, dry=dry)

@@ -61,7 +61,12 @@ def _forecast(forecast: Forecast) -> Iterator[str]:
     ):
         if weeks := _spans(flagged):
             yield f"In the test, forecasts {weeks} weeks ahead {fault}."
-    for flag, fault in (("stale", "no recent reading"), ("short_record", "under a year of readings")):
+    flags = {
+        "stale": "their next reading overdue",
+        "short_record": "under a year of readings",
+        "dry": "no water at their last reading, whose heads may lie lower than shown",
+    }
+    for flag, fault in flags.items():
         if wells := forecast.latest.loc[forecast.latest[flag], "well_id"].nunique():
             yield f"Wells forecast with {fault}: {wells:,}."
 

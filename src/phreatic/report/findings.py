@@ -92,14 +92,14 @@ def _validation(reconstruction: Reconstruction) -> Finding:
 
 def _forecast(forecast: Forecast) -> Finding:
     latest = forecast.latest[~forecast.latest["stale"]]
-    judged = latest.dropna(subset="usual_low_m")["well_id"].nunique()
+    judged = latest.loc[latest["usual_low_m"].notna() | latest["dry"], "well_id"].nunique()
     text = f"Forecasts run to the week of {forecast.latest['date'].max()}. "
     if judged:
         headline = f"{len(forecast.heading_low):,} of {judged:,} wells heading low"
-        text += "Low means under the tenth percentile of the well's heads for the season."
+        text += "Low means dry, or under the tenth percentile of the well's heads for the season."
     else:
         headline = f"{forecast.latest['well_id'].nunique():,} wells forecast"
-        text += "Their records are too short to say what is usual for the season."
+        text += "It takes readings from this season in three earlier years to say what is usual."
     return Finding("Forecast", headline, text)
 
 

@@ -127,7 +127,8 @@ def map_data(storage: Storage, reconstruction: Reconstruction | None) -> dict[st
 def forecast_data(forecast: Forecast) -> dict[str, Any]:
     """Heads are packed as departures from each well's `datum`: 16 bits of millimetres span only 65 m."""
     latest = forecast.latest
-    first = latest.drop_duplicates("well_id").merge(forecast.wells[["well_id", "lon", "lat"]])
+    places = pd.DataFrame({axis: forecast.weekly[axis].to_series() for axis in ("lon", "lat")})
+    first = latest.drop_duplicates("well_id").join(places, on="well_id")
     first["low"] = first["well_id"].isin(forecast.heading_low["well_id"])
     wells = _thinned(first).set_index("well_id")
     columns = ["head_m", "lower_m", "upper_m", "usual_low_m"]

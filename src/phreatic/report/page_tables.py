@@ -89,6 +89,7 @@ def _forecast(forecast: Forecast) -> dict[str, Table]:
         "well_id": ("Well", str),
         "from_week": ("Low from", str),
         "date": ("Worst week", str),
+        "dry": ("Dry now", lambda dry: "yes" * dry),
         "head_m": ("Head (m)", ".2f"),
         "lower_m": ("90% from", ".2f"),
         "upper_m": ("to", ".2f"),
@@ -98,7 +99,15 @@ def _forecast(forecast: Forecast) -> dict[str, Table]:
     skill = forecast.test_scores.pivot_table("skill", "model", "horizon", sort=False).rename(columns=str)
     weeks = {week: (f"Week {week}", "z.2f") for week in skill}
     skill = skill.assign(selected=skill.index == "blend").reset_index()
+    track: Columns = {
+        "horizon": ("Weeks ahead", "d"),
+        "forecasts": ("Forecasts", ",d"),
+        "skill": ("Skill", "z.2f"),
+        "rmse_m": ("RMSE (m)", ".2f"),
+        "coverage": ("Inside 90% interval", ".0%"),
+    }
     return {
+        "track": _table(pd.DataFrame() if forecast.track_scores is None else forecast.track_scores, track),
         "low": _table(forecast.heading_low, low),
         "skill": _table(skill, {"model": ("Model", label), **weeks}),
     }

@@ -55,8 +55,9 @@ class Reconstruction:
 class Forecast:
     latest: pd.DataFrame
     weekly: WeeklyMeans
-    wells: pd.DataFrame
     scores: pd.DataFrame
+    track_scores: pd.DataFrame | None = None
+    """Of the forecasts issued earlier. Only an update has them."""
 
     @property
     def test_scores(self) -> pd.DataFrame:
@@ -64,7 +65,7 @@ class Forecast:
 
     @property
     def heading_low(self) -> pd.DataFrame:
-        """For each well with recent readings that is forecast below its usual range, its worst week."""
+        """For each well with recent readings that is dry or forecast unusually low, its worst week."""
         low = self.latest[self.latest["below_usual"] & ~self.latest["stale"]]
         low = low.assign(
             shortfall_m=low["usual_low_m"] - low["head_m"],
@@ -90,12 +91,15 @@ class Results:
     forecast: Forecast | None = None
 
 
-def read_results(paths: Mapping[str, str]) -> Results:
-    """`paths` holds `provenance`, and each field of each part under a name such as `storage_series`."""
+def read_results(paths: Mapping[str, str], provenance: Any = None) -> Results:
+    """`paths` holds `provenance`, and each field of each part under a name such as `storage_series`.
+
+    Where it has no provenance, the one given stands in.
+    """
     files = {name: _READERS[Path(path).suffix](path) for name, path in paths.items()}
     parts: dict[str, Any] = {}
     for kind in (Storage, Wells, Reconstruction, Forecast):
         part = kind.__name__.lower()
         if found := {name.removeprefix(f"{part}_"): x for name, x in files.items() if name.startswith(part)}:
             parts[part] = kind(**found)
-    return Results(files["provenance"], **parts)
+    return Results(files.get("provenance", provenance), **parts)

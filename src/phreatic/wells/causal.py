@@ -7,6 +7,8 @@ import numpy as np
 
 from phreatic.wells.records import GROSS_M, Records, plausible_change_m
 
+DRY_SHARE = 0.1
+
 
 def find_faults(records: Records) -> tuple[np.ndarray, np.ndarray]:
     """Which readings are held back, and each lasting shift [m] at the reading that ends its hold."""
@@ -16,6 +18,18 @@ def find_faults(records: Records) -> tuple[np.ndarray, np.ndarray]:
             records.day[rows], records.level_m[rows], partial(records.shared, well)
         )
     return held, shift_m
+
+
+def find_dry(records: Records, flat: np.ndarray) -> np.ndarray:
+    """Which `flat` readings lie at the bottom of all that the well read before, as when it has run dry."""
+    dry, rows = np.zeros(len(flat), bool), np.flatnonzero(flat)
+    apart = (np.diff(rows) > 1) | (np.diff(records.level_m[rows]) != 0)
+    for run in np.split(rows, np.flatnonzero(apart) + 1) if len(rows) else []:
+        start = records.starts[np.searchsorted(records.starts, run[0], "right") - 1]
+        flat_m, before_m = records.level_m[run[0]], records.level_m[start : run[0]]
+        if len(before_m := before_m[before_m != flat_m]):
+            dry[run] = (before_m < flat_m).mean() <= DRY_SHARE
+    return dry
 
 
 def _hold(day: np.ndarray, level_m: np.ndarray, shared: Callable[..., bool]) -> tuple[np.ndarray, np.ndarray]:

@@ -1,11 +1,16 @@
 """Readings to monthly and weekly means on a continuous axis."""
 
+import logging
+
 import numpy as np
 import pandas as pd
 import xarray as xr
 
 from phreatic.errors import InputError
 from phreatic.files.fields import Fields
+from phreatic.wells.span import first_period
+
+log = logging.getLogger(__name__)
 
 MAX_CELLS = 50_000_000
 _A_MONDAY = np.datetime64("1970-01-05")
@@ -39,6 +44,8 @@ class WeeklyMeans(Fields):
     """The mean on the week's last day with a reading."""
     last_day: xr.DataArray
     """That day, Monday being 0."""
+    dry: xr.DataArray | None
+    """On (well): whether it was dry at its last reading. The screening adds this."""
 
 
 def monthly_means(readings: pd.DataFrame, sites: pd.DataFrame) -> MonthlyMeans:
@@ -46,7 +53,8 @@ def monthly_means(readings: pd.DataFrame, sites: pd.DataFrame) -> MonthlyMeans:
     well, day, level_m = _daily_means(readings, sites)
     month = day.astype("M8[M]")
     last, mean_m = _run_means(well, month, level_m)
-    return MonthlyMeans.of(_dataset({"level_m": mean_m}, month[last], 1, well[last], sites))
+    # Maps learn from old and sparse readings too, so only decades without any are cut.
+    return MonthlyMeans.of(_dataset({"level_m": mean_m}, month[last], 1, well[last], sites, least=1 / 120))
 
 
 def weekly_means(readings: pd.DataFrame, sites: pd.DataFrame) -> WeeklyMeans:
@@ -56,7 +64,10 @@ def weekly_means(readings: pd.DataFrame, sites: pd.DataFrame) -> WeeklyMeans:
     monday = day - weekday
     last, mean_m = _run_means(well, monday, head_m)
     values = {"head_m": mean_m, "last_head_m": head_m[last], "last_day": weekday[last]}
-    return WeeklyMeans.of(_dataset(values, monday[last], 7, well[last], sites))
+    # Years in which few of the wells were read would teach a forecast little, at a great cost in memory.
+    return WeeklyMeans.of(
+        _dataset(values, monday[last], 7, well[last], sites, least=1 / 260, least_share=0.02)
+    )
 
 
 def _daily_means(readings: pd.DataFrame, sites: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -82,8 +93,22 @@ def _run_means(well: np.ndarray, period: np.ndarray, values: np.ndarray) -> tupl
 
 
 def _dataset(
-    cells: dict[str, np.ndarray], period: np.ndarray, step: int, well: np.ndarray, sites: pd.DataFrame
+    cells: dict[str, np.ndarray],
+    period: np.ndarray,
+    step: int,
+    well: np.ndarray,
+    sites: pd.DataFrame,
+    **density: float,
 ) -> xr.Dataset:
+    position = (period - period.min()).astype(int) // step
+    if not (kept := position >= first_period(position, len(sites), **density)).all():
+        log.warning(
+            "The few readings before %s are left out: too long a time with too few readings follows them. "
+            "Check their dates, which begin with %s.",
+            period[kept].min(),
+            period.min(),
+        )
+        cells, period, well = {name: x[kept] for name, x in cells.items()}, period[kept], well[kept]
     time = np.arange(period.min(), period.max() + 1, step)
     if len(time) * len(sites) > MAX_CELLS:
         raise InputError(

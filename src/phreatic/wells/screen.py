@@ -10,6 +10,8 @@ from phreatic.wells.hindsight.chain import screen_with_hindsight
 from phreatic.wells.observations import Wells
 from phreatic.wells.records import Records
 
+DRY = "dry well"
+
 
 def screen_for_maps(
     readings: pd.DataFrame,
@@ -37,6 +39,8 @@ def screen_for_forecasts(
     records = Records(readings, sites)
     held, shift_m = causal.find_faults(records)
     flat = records.flat_lines(causal=True) & ~held
+    dry = causal.find_dry(records, flat)
+    flat &= ~dry
     shifts = [
         f"the level is {size:+.2f} m from before, and is taken as it reads" for size in shift_m[shift_m != 0]
     ]
@@ -44,6 +48,7 @@ def screen_for_forecasts(
         [
             decide(readings[held], "spike", job="forecast", detail="far beyond the well's past"),
             decide(readings[flat], "flat line", job="forecast"),
+            decide(readings[dry], DRY, "noted", job="forecast", detail="flat, and low for this well"),
             decide(
                 readings[shift_m != 0], "lasting shift", "noted", job="forecast", detail=np.array(shifts, str)
             ),

@@ -2,13 +2,30 @@
 
 import pandas as pd
 
+from phreatic.wells.decisions import decide, log_decisions, stack
 from phreatic.wells.resample import WeeklyMeans, weekly_means
-from phreatic.wells.screen import screen_for_forecasts
+from phreatic.wells.screen import DRY, screen_for_forecasts
+from phreatic.wells.span import ahead_of_network
 
 
 def screened_weeks(
     readings: pd.DataFrame, sites: pd.DataFrame, screen: bool
 ) -> tuple[WeeklyMeans, pd.DataFrame]:
     """The weekly means of the readings that pass the screening, and the decisions on the others."""
-    readings, decisions = screen_for_forecasts(readings, sites, screen)
-    return weekly_means(readings, sites), decisions
+    well = readings["well_id"].astype("category").cat.codes.to_numpy()
+    ahead = ahead_of_network(well, readings["date"].to_numpy("M8[D]").astype(int))
+    kept, faults = screen_for_forecasts(readings[~ahead] if ahead.any() else readings, sites, screen)
+    weekly = weekly_means(kept, sites)
+    early = kept[kept["date"] < weekly.indexes["time"][0]]
+    unused = stack(
+        [
+            decide(readings[ahead], "ahead of the other wells", "unused", job="forecast"),
+            decide(early, "long before the other wells", "unused", job="forecast"),
+        ]
+    )
+    log_decisions(unused)
+
+    lasts = kept[kept["well_id"].ne(kept["well_id"].shift(-1))]
+    dry = lasts.merge(faults.loc[faults["reason"] == DRY, ["well_id", "date"]])["well_id"]
+    weekly["dry"] = "well", weekly.indexes["well"].isin(dry), {"long_name": "dry at its last reading"}
+    return weekly, stack([faults, unused])

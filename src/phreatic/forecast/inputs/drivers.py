@@ -4,18 +4,21 @@ Days that are missing, or not yet published on the Sunday, count as the mean of 
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from phreatic.forecast.inputs.feature import Feature, Kind
+from phreatic.weather.daily import DailyValues
 from phreatic.weather.record import Weather
 from phreatic.weather.variables import EVAPORATION, RAIN, TEMPERATURE
 
 WEATHER = {RAIN: "precipitation", TEMPERATURE: "temperature", EVAPORATION: "evaporation"}
 HEAD_DRIVERS = ("change", "level", "neighbours", "season", "well", "site")
 SPIN_UP_DAYS = 364
+# Months differ in length by this much.
+MONTH_SLACK_DAYS = 3
 LAST_DAYS = {"Sunday": (0, 1), "Saturday": (1, 2), "Friday": (2, 3), "Monday to Thursday": (3, 7)}
 MEMORY_DAYS = (10, 30, 90, 270)
 MELT_MM_PER_DEGREE_DAY = 3.0
@@ -124,24 +127,43 @@ def _standardised(series: Daily) -> Daily:
     return Daily(values, series.known, series.sundays)
 
 
-def driver_features(weather: Weather, weeks: pd.DatetimeIndex) -> dict[Feature, np.ndarray]:
-    """Features shaped (week, station)."""
+def _overdue_days(given: DailyValues, known: np.ndarray, sundays: np.ndarray) -> np.ndarray:
+    """How many days older the last value was on each Sunday than its step and its delay explain."""
+    day = np.arange(len(given.values))[:, None]
+    latest = np.maximum.accumulate(np.where(given.step_days > 0, day, -1))
+    latest = np.take_along_axis(latest, known.clip(0), axis=0)
+    step, wait = (np.take_along_axis(x, latest.clip(0), axis=0) for x in (given.step_days, given.wait_days))
+    overdue = sundays[:, None] - latest - wait - np.where(step > 1, step + MONTH_SLACK_DAYS, 0)
+    return np.where((latest < 0) | (known < 0), 0, overdue.clip(0))
+
+
+def _variable_features(variable: str, series: dict[str, Daily]) -> Described:
+    if variable == RAIN:
+        yield from _water_features(WEATHER[RAIN], series[RAIN], MEMORY_DAYS, slow=True)
+        yield from _balance_features(series)
+    elif variable in WEATHER:
+        yield from _warmth_features(WEATHER[variable], series[variable])
+    else:
+        ours = {*WEATHER.values(), "recharge", "snow", *HEAD_DRIVERS}
+        driver = f"given {variable}" if variable in ours else variable
+        yield from _water_features(driver, _standardised(series[variable]), MEMORY_DAYS[:3], slow=False)
+
+
+def driver_features(
+    weather: Weather, weeks: pd.DatetimeIndex
+) -> tuple[dict[Feature, np.ndarray], dict[str, np.ndarray]]:
+    """The features, and the days by which each variable was overdue. All are shaped (week, station)."""
     last_sunday = weeks[-1] + pd.Timedelta(days=6)
     weather = weather.between(weeks[0] - pd.Timedelta(days=SPIN_UP_DAYS), last_sunday).known_on(last_sunday)
     sundays = SPIN_UP_DAYS + 6 + 7 * np.arange(len(weeks))
-    series = {
-        column: Daily(given.values, given.last_known(sundays), sundays, MILD_C * (column == TEMPERATURE))
-        for column, given in weather.variables.items()
+    series, overdue = {}, {}
+    for variable, given in weather.variables.items():
+        known = given.last_known(sundays)
+        series[variable] = Daily(given.values, known, sundays, MILD_C * (variable == TEMPERATURE))
+        overdue[variable] = _overdue_days(given, known, sundays)
+    features = {
+        replace(feature, variable=variable): values.astype("float32")
+        for variable in series
+        for feature, values in _variable_features(variable, series)
     }
-    features: dict[Feature, np.ndarray] = {}
-    for column, daily in series.items():
-        if column == RAIN:
-            features.update(_water_features("precipitation", daily, MEMORY_DAYS, slow=True))
-            features.update(_balance_features(series))
-        elif column in WEATHER:
-            features.update(_warmth_features(WEATHER[column], daily))
-        else:
-            ours = {*WEATHER.values(), "recharge", "snow", *HEAD_DRIVERS}
-            driver = f"given {column}" if column in ours else column
-            features.update(_water_features(driver, _standardised(daily), MEMORY_DAYS[:3], slow=False))
-    return features
+    return features, overdue

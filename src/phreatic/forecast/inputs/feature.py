@@ -39,6 +39,8 @@ class Feature(Stored):
     """It changes so slowly that a flexible model could tell the date from it, and recite what followed."""
     in_sequence: bool = False
     """The networks see its whole last year."""
+    variable: str | None = None
+    """The variable of the weather without which it is only a guess."""
 
     def __str__(self) -> str:
         return f"{self.driver}: {self.detail}"

@@ -11,14 +11,13 @@ from phreatic.forecast.inputs.panel import Panel
 
 # Bounds the harm that one faulty reading can do, at its own well and at its neighbours.
 MAX_HEAD_FEATURE = 8
-MAX_AQUIFERS = 8
 
 THIS_WEEK = Feature("change", "this week", Kind.CHANGE, in_sequence=True)
 LAST_READING = Feature("change", "last reading", Kind.CHANGE, in_sequence=True)
-AGAINST_MEAN = Feature("level", "against mean", Kind.DEPARTURE, in_sequence=True)
-EXCESS_OVER_MEAN = Feature("level", "excess over mean", Kind.LEVEL)
+DEPARTURE = Feature("level", "against its usual level", Kind.DEPARTURE, in_sequence=True)
+EXCESS = Feature("level", "excess over its usual level", Kind.LEVEL)
 AGAINST_13_WEEKS = Feature("level", "against 13 weeks", Kind.LEVEL)
-SHARED_WITH_NEIGHBOURS = (LAST_READING, THIS_WEEK, AGAINST_13_WEEKS, AGAINST_MEAN)
+SHARED_WITH_NEIGHBOURS = (LAST_READING, THIS_WEEK, AGAINST_13_WEEKS, DEPARTURE)
 
 Columns = dict[Feature, np.ndarray]
 
@@ -29,15 +28,24 @@ class FeatureTable:
     values: np.ndarray
     """Shaped (week, well, feature)."""
 
+    def chosen(self, features: list[Feature], at: tuple) -> np.ndarray:
+        """A copy of those features, at an index of (week, well)."""
+        column = {feature: index for index, feature in enumerate(self.features)}
+        return self.values[at][..., [column[feature] for feature in features]]
+
 
 def _head_features(panel: Panel) -> Columns:
-    head, past = pd.DataFrame(panel.filled_m), pd.DataFrame(panel.head_m).expanding()
+    # Models predict the change beyond the drift, so they see the heads without it.
+    drifted_m, past = panel.drift.slope_m.cumsum(axis=0), pd.DataFrame(panel.head_m).expanding()
+    head = pd.DataFrame(panel.filled_m - drifted_m)
     step, month, season = panel.step_m, panel.usual_change_m(4), panel.season_change_m
     spread = np.fmax(past.std().to_numpy(), month)
     # The last reading against the week's mean tells where the head stood on Sunday.
-    last = pd.DataFrame((panel.weekly.last_head_m.values - panel.head_m) / step)
+    last_m = panel.weekly.last_head_m.values - panel.head_m
+    weeks_after_mean = (last_m != 0) * panel.weekly.last_day.values / 14
+    last = pd.DataFrame((last_m - panel.drift.slope_m * weeks_after_mean) / step)
     change = head.diff().where(pd.DataFrame(panel.usable).shift(fill_value=False)) / step
-    anomaly = (head - past.mean()) / season
+    departure = pd.DataFrame((panel.filled_m - panel.drift.level_m) / season)
     features = {
         THIS_WEEK: change,
         Feature("change", "this week's rise", Kind.CHANGE): change.clip(lower=0),
@@ -46,8 +54,8 @@ def _head_features(panel: Panel) -> Columns:
         Feature("change", "last reading, week before", Kind.CHANGE): last.shift(),
         **{Feature("change", f"lag {lag}", Kind.CHANGE): change.shift(lag) for lag in range(1, panel.lags)},
         Feature("change", "two to four weeks ago", Kind.CHANGE): (head.shift(2) - head.shift(4)) / month,
-        AGAINST_MEAN: anomaly,
-        EXCESS_OVER_MEAN: anomaly.clip(lower=0),
+        DEPARTURE: departure,
+        EXCESS: departure.clip(lower=0),
         Feature("level", "against 4 weeks", Kind.LEVEL): (head - head.ewm(alpha=1 / 4).mean()) / month,
         AGAINST_13_WEEKS: (head - head.ewm(alpha=1 / 13).mean()) / season,
         Feature("level", "against 52 weeks", Kind.LEVEL): (head - head.ewm(alpha=1 / 52).mean()) / season,
@@ -87,17 +95,6 @@ def _season_features(panel: Panel) -> Columns:
     }
 
 
-def _site_features(panel: Panel) -> Columns:
-    sites, details = panel.weekly.coords, {}
-    for name, detail in {"lon": "longitude", "lat": "latitude", "elevation_m": "elevation"}.items():
-        if name in sites and np.isfinite(known := sites[name].values[panel.established]).any():
-            details[detail] = np.nan_to_num(sites[name].values, nan=np.nanmedian(known))
-    if "aquifer" in sites:
-        commonest = pd.Series(sites["aquifer"].values[panel.established]).value_counts().index[:MAX_AQUIFERS]
-        details |= {f"aquifer {name}": sites["aquifer"].values == name for name in commonest}
-    return {Feature("site", detail, Kind.SITE): values for detail, values in details.items()}
-
-
 _TABLES: WeakKeyDictionary[Panel, FeatureTable] = WeakKeyDictionary()
 
 
@@ -105,7 +102,7 @@ def features_of(panel: Panel) -> FeatureTable:
     """Worked out once for each panel, since all models share it."""
     if panel not in _TABLES:
         own = _head_features(panel)
-        columns = own | _neighbour_features(panel, own) | _season_features(panel) | _site_features(panel)
+        columns = own | _neighbour_features(panel, own) | _season_features(panel) | panel.sites
         values = np.empty((*panel.head_m.shape, len(columns) + len(panel.drivers)), dtype="float32")
         for index, column in enumerate(columns.values()):
             values[..., index] = column

@@ -1,7 +1,8 @@
 """What models see and predict. A value at a week rests on that week and earlier ones alone.
 
 Models predict the change from the last reading, in units of the well's usual change over that many
-weeks. Those units grow out of each well's own past, so a new well needs nothing fitted.
+weeks. Those units grow out of each well's own past, so a new well needs nothing fitted, and no model holds
+a head: all stay true on a new datum.
 """
 
 from dataclasses import dataclass
@@ -9,11 +10,14 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from numpy.lib.stride_tricks import sliding_window_view
 
+from phreatic.arrays import ratio
 from phreatic.files.stored import Stored
+from phreatic.forecast.inputs.drift import YEAR_WEEKS, Drift, follow_drift
 from phreatic.forecast.inputs.feature import Feature
 from phreatic.forecast.inputs.gaps import carry_forward, weeks_since_reading
-from phreatic.wells.resample import WeeklyMeans
+from phreatic.wells.shifts import MendedWeeks
 
 MAX_GAP_WEEKS = 8
 MIN_STEP_M = 0.001
@@ -24,7 +28,7 @@ DEFAULT_STEP_M = 0.05
 class Panel(Stored):
     """Arrays are shaped (week, well), with horizons or features last."""
 
-    weekly: WeeklyMeans
+    weekly: MendedWeeks
     filled_m: np.ndarray
     """The heads, with a guess in each week that has no reading."""
     established: np.ndarray
@@ -34,8 +38,12 @@ class Panel(Stored):
     """The graph, shaped (well, rank)."""
     drivers: dict[Feature, np.ndarray]
     """The features of the weather, each shaped (week, station)."""
+    missing_days: dict[str, np.ndarray]
+    """For each variable of the weather, how many days it was overdue on each Sunday, shaped likewise."""
     station: np.ndarray
     """Each well's station."""
+    sites: dict[Feature, np.ndarray]
+    """The features of each well's site."""
     horizon: int
     lags: int
 
@@ -88,6 +96,25 @@ class Panel(Stored):
             self._past_change_m(1).abs().ewm(alpha=1 / 8).mean().to_numpy() / self.step_m, nan=1
         )
 
+    @cached_property
+    def drift(self) -> Drift:
+        return follow_drift(self.head_m, self.step_m, self.season_change_m)
+
+    @cached_property
+    def same_season_m(self) -> np.ndarray:
+        """The mean within two weeks of each date in earlier years, for the horizon's further weeks too."""
+        padded = np.pad(self.head_m, ((2, self.horizon + 2), (0, 0)), constant_values=np.nan)
+        near = sliding_window_view(np.stack([np.nan_to_num(padded), np.isfinite(padded)]), 5, axis=1).sum(-1)
+        sums = np.zeros_like(near)
+        for back in np.arange(YEAR_WEEKS, near.shape[1] - 1, YEAR_WEEKS).round().astype(int):
+            sums[:, back:] += near[:, :-back]
+        return ratio(*sums)
+
+    def drifted(self, at: slice | tuple) -> np.ndarray:
+        """The part of each horizon's change that the drift of the well's level makes."""
+        weeks = self.horizons + np.minimum(self.gap[at], MAX_GAP_WEEKS)[..., None]
+        return self.drift.slope_m[at][..., None] * weeks / self.unit_m[at]
+
     def changes(self, stop: int) -> np.ndarray:
         """The change at each horizon from each origin before `stop`, where it was read before `stop` too."""
         change_m = heads_ahead_m(self.head_m[:stop], self.horizon) - self.last_m[:stop, :, None]
@@ -97,4 +124,4 @@ class Panel(Stored):
 def heads_ahead_m(head_m: np.ndarray, horizon: int) -> np.ndarray:
     """The heads 1 to `horizon` weeks after each week, as a view shaped (week, well, horizon)."""
     padded = np.pad(head_m[1:], ((0, horizon), (0, 0)), constant_values=np.nan)
-    return np.lib.stride_tricks.sliding_window_view(padded, horizon, axis=0)
+    return sliding_window_view(padded, horizon, axis=0)

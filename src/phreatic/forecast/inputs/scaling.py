@@ -1,20 +1,18 @@
-"""The part of the features that is fitted: each well's mean head, and each feature's mean and spread."""
+"""The part of the features that is fitted: the mean and spread of each."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from phreatic.errors import InputError
 from phreatic.files.stored import Stored
 from phreatic.forecast.inputs.feature import Feature
-from phreatic.forecast.inputs.features import AGAINST_MEAN, EXCESS_OVER_MEAN, MAX_HEAD_FEATURE, features_of
+from phreatic.forecast.inputs.features import DEPARTURE, EXCESS, MAX_HEAD_FEATURE, features_of
 from phreatic.forecast.inputs.panel import Panel
 
 MAX_STANDARD_SCORE = 8
 MAX_SAMPLE = 100_000
-MIN_DATUM_WEEKS = 52
 
 
 def rows_of(known: np.ndarray, wells: np.ndarray) -> np.ndarray:
@@ -24,53 +22,38 @@ def rows_of(known: np.ndarray, wells: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class FeatureScaler(Stored):
-    """Heads return toward the mean of a long record. A running mean is a poor guess of it in the early
-    years, and would teach a false drift, so a well known to the fit takes its mean over the whole fit.
-    """
-
     features: list[Feature]
-    wells: np.ndarray
-    datums_m: np.ndarray
-    """Each well's mean head and its usual change over a season."""
+    last_week: pd.Timestamp
+    """The last that the fit saw."""
     mean: np.ndarray
     spread: np.ndarray
 
-    def unscaled(self, panel: Panel, at: tuple) -> np.ndarray:
-        table = features_of(panel)
-        if lacking := {feature.driver for feature in self.features if feature not in table.features}:
-            raise InputError(
-                f"The saved model needs {', '.join(sorted(lacking))}, which the inputs no longer hold. "
-                "Restore them, or retrain with the forecast target."
-            )
-        values = table.values[at][..., [table.features.index(feature) for feature in self.features]]
-        datum_m, range_m = self.datums_m[rows_of(self.wells, panel.wells)][at[1]].T
-        anomaly = (panel.filled_m[at] - datum_m) / range_m
-        fitted = np.isfinite(anomaly) & panel.usable[at]
-        for feature, lowest in ((AGAINST_MEAN, -MAX_HEAD_FEATURE), (EXCESS_OVER_MEAN, 0)):
-            values[..., self.features.index(feature)][fitted] = anomaly[fitted].clip(lowest, MAX_HEAD_FEATURE)
-        return values
-
     def scaled(self, panel: Panel, at: tuple) -> np.ndarray:
         """The standardised features at an index of (week, well)."""
-        values = self.unscaled(panel, at)
-        values -= self.mean.astype("float32")
-        values /= self.spread.astype("float32")
+        values = _values(panel, self.features, self.last_week, at)
+        values -= self.mean
+        values /= self.spread
         return values.clip(-MAX_STANDARD_SCORE, MAX_STANDARD_SCORE, out=values)
+
+
+def _values(panel: Panel, features: list[Feature], last_week: pd.Timestamp, at: tuple) -> np.ndarray:
+    """In the weeks that a model learns from, the level is revised by the later ones of those weeks."""
+    values = features_of(panel).chosen(features, at)
+    until = max(panel.weeks.searchsorted(last_week, side="right") - 1, 0)
+    revision = panel.usable[at] * panel.drift.revision_m(at, until) / panel.season_change_m[at]
+    departure = (values[..., features.index(DEPARTURE)] - revision).clip(-MAX_HEAD_FEATURE, MAX_HEAD_FEATURE)
+    values[..., features.index(DEPARTURE)], values[..., features.index(EXCESS)] = departure, departure.clip(0)
+    return values
 
 
 def fit_scaler(panel: Panel, targets: np.ndarray, wanted: Callable[[Feature], bool]) -> FeatureScaler:
     """From the weeks and wells that `targets` covers."""
-    learned = np.isfinite(targets).any(axis=-1)
-    wells, last = np.flatnonzero(learned.any(axis=0)), len(targets) - 1
-    datums_m = np.c_[np.nanmean(panel.head_m[: last + 1, wells], axis=0), panel.season_change_m[last, wells]]
-    datums_m[panel.readings[last, wells] < MIN_DATUM_WEEKS] = np.nan
-    features = list(filter(wanted, features_of(panel).features))
-    scaler = FeatureScaler(
-        features, panel.wells[wells], np.r_[datums_m, [[np.nan, np.nan]]], *np.zeros((2, 0))
+    table, points = features_of(panel), np.argwhere(np.isfinite(targets).any(axis=-1))
+    features, last_week = list(filter(wanted, table.features)), panel.weeks[len(targets) - 1]
+    sample = _values(panel, features, last_week, tuple(points[:: len(points) // MAX_SAMPLE + 1].T)).astype(
+        float
     )
-
-    points = np.argwhere(learned)
-    sample = scaler.unscaled(panel, tuple(points[:: len(points) // MAX_SAMPLE + 1].T)).astype(float)
     spread = sample.std(axis=0)
     # A feature that never varied in training has taught nothing, and is silenced.
-    return replace(scaler, mean=sample.mean(axis=0), spread=np.where(spread > 1e-6, spread, np.inf))
+    spread = np.where(spread > 1e-6, spread, np.inf)
+    return FeatureScaler(features, last_week, sample.mean(axis=0).astype("float32"), spread.astype("float32"))

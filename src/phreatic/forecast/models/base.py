@@ -31,12 +31,14 @@ class Explanation:
 class ForecastModel(Stored, ABC):
     """A fitted model."""
 
-    learns: ClassVar[bool] = True
-    pulls_to_past: ClassVar[bool] = False
+    ignores_the_present: ClassVar[bool] = False
+    """Whether it forecasts the usual heads however far from them the well now stands."""
 
     @abstractmethod
     def predict(self, panel: Panel, week: np.ndarray, well: np.ndarray) -> np.ndarray:
-        """Changes in the panel's units, shaped (forecast, horizon), from pairs of origin and well."""
+        """Changes beyond the drift, in the panel's units, shaped (forecast, horizon), from pairs of origin
+        and well.
+        """
 
     def explain(self, panel: Panel, week: np.ndarray, well: np.ndarray) -> Explanation | None:
         return None
@@ -45,13 +47,14 @@ class ForecastModel(Stored, ABC):
         """Free what `predict` keeps between calls."""
 
     def forecast(self, panel: Panel, week: np.ndarray) -> np.ndarray:
-        """Changes from `week`, which broadcasts to (origin, well); NaN where a well was long unread."""
+        """Whole changes from `week`, which broadcasts to (origin, well); NaN where a well was long unread."""
         week = np.broadcast_to(week, (len(week), len(panel.wells)))
         change = np.full((*week.shape, panel.horizon), np.nan, dtype="float32")
         origins, wells = np.nonzero(np.take_along_axis(panel.usable, week, axis=0))
         for first in range(0, len(wells), CHUNK):
             origin, well = origins[first : first + CHUNK], wells[first : first + CHUNK]
-            change[origin, well] = self.predict(panel, week[origin, well], well)
+            at = week[origin, well], well
+            change[origin, well] = self.predict(panel, *at) + panel.drifted(at)
         return change
 
     def hindcast(self, panel: Panel, start: int, stop: int) -> np.ndarray:
