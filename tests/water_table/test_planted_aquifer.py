@@ -37,7 +37,7 @@ def test_the_change_is_the_difference_of_the_maps_and_holds_the_truth(planted, m
 
 def test_the_volume_is_recovered_without_a_step_where_wells_join_or_leave(planted, model):
     maps, storage = model.maps("2010-01"), model.storage()
-    area_km2 = maps["head"][0].notnull().values * 1.11195**2 * np.cos(np.radians(maps.lat.values))[:, None]
+    area_km2 = np.ones(maps.ground.shape) * 1.11195**2 * np.cos(np.radians(maps.lat.values))[:, None]
     truth_km3 = np.array(
         [(on_grid(planted.head_m, maps, month) * area_km2).sum() * 0.1e-3 for month in range(60)]
     )

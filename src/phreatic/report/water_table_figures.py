@@ -18,6 +18,7 @@ from phreatic.water_table.step5_grid import HeadMaps, RiseMaps
 from phreatic.water_table.step6_storage import WellStorage
 
 MAX_ROWS, MAX_AREAS = 4, 9
+USUAL_YIELD = 0.05  # only to draw the wells where no yield is given or found
 MODELS = {
     OURS: "This map",
     WITHOUT_GROUND: "This map, ground unknown",
@@ -34,12 +35,8 @@ def water_table_maps(
     month, change = f"{maps.indexes['time'][-1]:%Y-%m}", changes.isel(period=0)
     fields = {f"{one.capitalize()}, {month}": last[one] for one in ("head", "depth") if one in maps}
     fields["Width of the interval"] = last[f"{name}_upper"] - last[f"{name}_lower"]
-    if change["first"] != change["last"]:
-        fields[
-            f"Rise since {change['first'].item()}"
-            if change["last"] == month
-            else f"Rise, {change['first'].item()} to {change['last'].item()}"
-        ] = change["change"]
+    if (first := change["first"].item()) != (end := change["last"].item()):
+        fields[f"Rise since {first}" if end == month else f"Rise, {first} to {end}"] = change["change"]
     rows = [row for row in by_aquifer(xr.Dataset(fields)) if next(iter(row[1].values())).notnull().any()][
         :MAX_ROWS
     ]
@@ -96,8 +93,9 @@ def wells_and_grace(beside_grace: pd.DataFrame, yields: pd.DataFrame) -> Figure:
         both = beside_grace[beside_grace["area"] == row.area]
         both = both.set_index(pd.to_datetime(both["month"])).asfreq("MS")
         given = both["wells_mm"].notna().any()
-        wells_mm = both["wells_mm"] if given else 1000 * row.specific_yield * both["level_m"]
-        ax.plot(wells_mm, label="Wells" if given else "Wells, at that yield")
+        shown = row.specific_yield if row.lower > 0 else USUAL_YIELD
+        wells_mm = both["wells_mm"] if given else 1000 * shown * both["level_m"]
+        ax.plot(wells_mm, label="Wells" if given else f"Wells, at a yield of {shown:.2g}")
         ax.plot(both["grace_mm"], color=ORANGE, label="GRACE")
         ax.set_ylabel("Groundwater (mm)")
         ax.legend()

@@ -28,6 +28,7 @@ EPOCH_MONTHS = 120
 # The aquifer is taken to be confined where this many of the nearest wells have stood this far above ground.
 FLOWING_WELLS, FLOWING_AMONG, FLOWING_M = 2, 8, 0.5
 HIGHEST_ABOVE_WELLS_M = 50
+CHANGE_REACHES = 2
 
 
 class Levels(NamedTuple):
@@ -142,12 +143,12 @@ class Aquifer(Stored):
     def at(self, spots: Spots, month: np.ndarray) -> Levels:
         """At new wells: heads or, where the network maps depths, minus the depths."""
         spots, near, rows = self._as_mapped(spots), self._around.near(spots.points), self.wells.rows(month)
-        share, with_plain = (
+        share, some_bare = (
             self.wells.epoch_share[rows],
             np.isnan(self._as_mapped(self.network.spots).ground_m).any(),
         )
         used = np.flatnonzero(share.any(axis=0))
-        surfaces_m = np.stack([self.surfaces[epoch].at(spots, near, with_plain) for epoch in used], axis=1)
+        surfaces_m = np.stack([self.surfaces[epoch].at(spots, near, some_bare) for epoch in used], axis=1)
         lower_m, median_m, upper_m = share[:, used] @ surfaces_m
         below_m, above_m = median_m - lower_m, upper_m - median_m
 
@@ -205,10 +206,15 @@ class Aquifer(Stored):
             return spacing_km(self.network.points, 0.5) / 2
         return self.reach_km
 
-    def informs(self, spots: Spots) -> np.ndarray:
-        """Whether wells of the same valley lie near enough, and not far below the spot."""
+    def informs(self, spots: Spots, of_change: bool = False) -> np.ndarray:
+        """Whether wells of the same valley lie near enough, and not far below the spot.
+
+        A change in level needs no ground, and is shared over a longer distance than the level itself.
+        """
         network, informed = self.network, np.zeros(len(spots.points), bool)
         reach_km = np.where(np.isnan(spots.ground_m), self.bare_reach_km, self.reach_km)
+        if of_change:
+            reach_km[:] = self.max_distance_km or CHANGE_REACHES * self.reach_km
         mapped = np.isfinite(network.offset_m)
         for valley in np.unique(network.valley[mapped]) if self.surfaces else []:
             here = np.flatnonzero(spots.valley == valley)

@@ -58,11 +58,11 @@ class Yields(Stored):
 
 @dataclass(repr=False, eq=False)
 class WellStorage(Stored):
-    """The mean level and the stored volume of the mapped cells, for each aquifer and area."""
+    """The mean level and the stored volume of the cells near wells, for each aquifer and area."""
 
     areas: pd.DataFrame
-    """`aquifer, area, area_km2, share_mapped, yield_low, yield_high`. The area is that of the mapped cells,
-    and the share is their part of the region or zone.
+    """`aquifer, area, area_km2, share_counted, yield_low, yield_high`. The area is that of the cells that
+    count, and the share is their part of the region or zone.
     """
     level: Distribution
     """The mean level, less its mean over all months. Its places are the rows of `areas`."""
@@ -101,11 +101,14 @@ class WellStorage(Stored):
     def reconciling_yields(self, grace: pd.DataFrame) -> pd.DataFrame:
         """The specific yield that best turns the wells' levels into GRACE's groundwater, in each such area.
 
-        It is the slope of one on the other. Its interval comes from leaving out each year in turn.
+        It is the slope of one on the other, without their seasonal cycles, since that of GRACE's groundwater
+        carries the land model's errors. Its interval comes from leaving out each year in turn.
         """
-        rows, share = [], self.areas.groupby("area")["share_mapped"].max()
+        rows, share = [], self.areas.groupby("area")["share_counted"].max()
         for area, both in self.beside_grace(grace).groupby("area", sort=False):
-            level_mm, grace_mm, year = both["level_m"] * MM_PER_M, both["grace_mm"], both["month"].str[:4]
+            year, levels = both["month"].str[:4], both[["level_m", "grace_mm"]] * [MM_PER_M, 1]
+            levels -= levels.groupby(both["month"].str[5:]).transform("mean")
+            level_mm, grace_mm = levels["level_m"], levels["grace_mm"]
             if (years := year.nunique()) < MIN_SHARED_YEARS:
                 continue
             slope = level_mm.cov(grace_mm) / level_mm.var()
@@ -118,7 +121,7 @@ class WellStorage(Stored):
             )
         return pd.DataFrame(
             rows,
-            columns=["area", "specific_yield", "lower", "upper", "correlation", "months", "share_mapped"],
+            columns=["area", "specific_yield", "lower", "upper", "correlation", "months", "share_counted"],
         )
 
     def plot(self, area: str = WHOLE, ax: "Axes | None" = None) -> "Axes":
@@ -127,9 +130,7 @@ class WellStorage(Stored):
 
         series = self.series.query("area == @area")
         if series.empty:
-            raise InputError(
-                f"There is no mapped area {area}. They are {listed(self.areas['area'].unique())}."
-            )
+            raise InputError(f"There is no area {area}. They are {listed(self.areas['area'].unique())}.")
         name, unit = ("storage", "km3") if series["storage_km3"].notna().any() else ("level", "m")
         ax = ax or plt.subplots(figsize=(8, 3.5), layout="constrained")[1]
         for aquifer, rows in series.groupby("aquifer", sort=False):
@@ -137,7 +138,7 @@ class WellStorage(Stored):
             (line,) = ax.plot(time, rows[f"{name}_{unit}"], label=aquifer or "from wells")
             bounds = (rows[f"{name}_{end}_{unit}"] for end in ("lower", "upper"))
             ax.fill_between(time, *bounds, color=line.get_color(), alpha=0.25, linewidth=0)
-        ax.set_title(f"{area}: {series['area_km2'].max():,.0f} km² mapped", parse_math=False)
+        ax.set_title(f"{area}: {series['area_km2'].max():,.0f} km²", parse_math=False)
         ax.set_ylabel(f"{name.capitalize()} anomaly ({unit.replace('3', '³')})")
         if series["aquifer"].nunique() > 1:
             ax.legend(frameon=False)
@@ -146,7 +147,7 @@ class WellStorage(Stored):
     def __repr__(self) -> str:
         first, last = self.level.time[[0, -1]].strftime("%Y-%m")
         row = self.change(first, last).iloc[0]
-        text = "the level of {area} ({area_km2:,.0f} km² mapped) changed by {level_m:+.2f} m"
+        text = "the level of {area} ({area_km2:,.0f} km²) changed by {level_m:+.2f} m"
         if np.isfinite(row["storage_km3"]):
             text += ", and storage by {storage_km3:+.3g} km³ "
             text += "({storage_lower_km3:+.3g} to {storage_upper_km3:+.3g})"

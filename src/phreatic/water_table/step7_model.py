@@ -78,7 +78,7 @@ class WaterTableModel(Stored):
         names = ["depth"] if not maps_head else ["head", "depth"] if self.land.terrain else ["head"]
         maps_m = {name: self._blank(len(month)) for name in names}
         distance_km = np.full((len(self.aquifers), len(cells.points)), np.nan, "float32")
-        for number, aquifer, rows in self._blocks(len(month)):
+        for number, aquifer, rows in self._blocks(self._mapped, len(month)):
             level_m = aquifer.at(cells.take(rows), month).quantiles_m
             distance_km[number, rows] = aquifer.distance_km(cells.points[rows])
             if maps_head:
@@ -103,7 +103,7 @@ class WaterTableModel(Stored):
         for period, (first, last) in enumerate(periods):
             month = self._month([first, last])
             errors = [_well_errors(aquifer, month) for aquifer in self.aquifers]
-            for number, aquifer, rows in self._blocks(2):
+            for number, aquifer, rows in self._blocks(self._mapped, 2):
                 levels = aquifer.at(self._cells.take(rows), month)
                 draws = Draws(aquifer.wells.spacetime.draws, _drawer(levels, errors[number]))
                 answer = Distribution(_time(month), pd.Index(rows), levels.quantiles_m, errors_m=draws)
@@ -119,7 +119,9 @@ class WaterTableModel(Stored):
         cells, names, month = self._cells, self.land.areas, self.aquifers[0].network.month
         within_km2 = {name: self.grid.area_km2(cells.points[self._within(name)]).sum() for name in names}
         sums = [np.zeros((2 * len(names), len(aquifer.network.points))) for aquifer in self.aquifers]
-        for number, aquifer, rows in self._blocks(len(names)):
+        # Without an outline, nothing says that the aquifer goes on beyond the maps.
+        counted = self._informed(of_change=True) if self.land.outlines else self._mapped
+        for number, aquifer, rows in self._blocks(counted, len(names)):
             spots = cells.take(rows)
             area_km2 = np.stack([self._within(name)[rows] for name in names]) * self.grid.area_km2(
                 spots.points
@@ -137,7 +139,7 @@ class WaterTableModel(Stored):
             table = pd.DataFrame(
                 {"aquifer": aquifer.network.name, "area": np.array(names)[kept], "area_km2": area_km2}
             )
-            table["share_mapped"] = (
+            table["share_counted"] = (
                 (area_km2 / table["area"].map(within_km2)).round(4) if self.land.outlines else np.nan
             )
             table[["yield_low", "yield_high"]] = np.outer(
@@ -162,7 +164,7 @@ class WaterTableModel(Stored):
     @property
     def mapped_km2(self) -> float:
         """The area of the cells that the wells of any aquifer inform."""
-        mapped = np.bincount(np.concatenate(self._informed), minlength=len(self._cells.points)) > 0
+        mapped = np.bincount(np.concatenate(self._mapped), minlength=len(self._cells.points)) > 0
         return float(self.grid.area_km2(self._cells.points[mapped]).sum())
 
     def plot(self, month: str | None = None, aquifer: str | None = None, ax: "Axes | None" = None) -> "Axes":
@@ -264,14 +266,18 @@ class WaterTableModel(Stored):
         return cache(lambda area: self.land.holds(area, points) & (area == WHOLE or self._within(WHOLE)))
 
     @cached_property
-    def _informed(self) -> list[np.ndarray]:
-        inside = np.flatnonzero(self._within(WHOLE))
-        return [inside[aquifer.informs(self._cells.take(inside))] for aquifer in self.aquifers]
+    def _mapped(self) -> list[np.ndarray]:
+        return self._informed(of_change=False)
 
-    def _blocks(self, months: int) -> Iterator[tuple[int, Aquifer, np.ndarray]]:
-        """The cells that each aquifer's wells inform, some at a time."""
+    def _informed(self, of_change: bool) -> list[np.ndarray]:
+        """The cells that each aquifer's wells inform."""
+        inside = np.flatnonzero(self._within(WHOLE))
+        return [inside[aquifer.informs(self._cells.take(inside), of_change)] for aquifer in self.aquifers]
+
+    def _blocks(self, cells: list[np.ndarray], months: int) -> Iterator[tuple[int, Aquifer, np.ndarray]]:
+        """Each aquifer's `cells`, some at a time."""
         size = min(CELLS_AT_ONCE, VALUES_AT_ONCE // months)
-        for number, (aquifer, rows) in enumerate(zip(self.aquifers, self._informed, strict=True)):
+        for number, (aquifer, rows) in enumerate(zip(self.aquifers, cells, strict=True)):
             for start in range(0, len(rows), size):
                 yield number, aquifer, rows[start : start + size]
 
