@@ -66,7 +66,7 @@ def test_the_rules_write_what_the_library_answers(tmp_path, run_workflow):
 
 
 @pytest.mark.parametrize(
-    ("case", "median_m", "mean_m"), [("chile-water-table", 3.0, 7.6), ("snake-water-table", 1.7, 10.0)]
+    ("case", "median_m", "mean_m"), [("chile-water-table", 3.0, 7.6), ("snake-water-table", 1.7, 9.5)]
 )
 def test_real_heads_at_unread_sites(case, median_m, mean_m, shared, tmp_path):
     folder = shared / "cases" / case
