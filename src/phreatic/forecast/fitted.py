@@ -82,9 +82,12 @@ class FittedForecaster(Stored):
 
     def plot(self, well: str | None = None, ax: "Axes | None" = None) -> "Axes":
         """Draw one well's recent heads and its forecast; by default the first well's."""
+        from matplotlib.dates import ConciseDateFormatter  # slow to load
+
         well = self.recent.heads_m.columns[0] if well is None else well
         ax = self.latest.heads.plot(well, ax)
         ax.plot(self.recent.heads_m[well].dropna(), ".-", color="black", lw=0.6, ms=2, label="read")
+        ax.xaxis.set_major_formatter(ConciseDateFormatter(ax.xaxis.get_major_locator()))
         ax.legend(frameon=False)
         return ax
 
