@@ -115,3 +115,10 @@ def test_a_long_record_loses_little_by_its_fewer_knots(monkeypatch):
         estimate_m = at_wells(SpaceTimeModel.fit(month, seen_m, wells, draws=0), month)[0]
         errors_m.append((estimate_m - level_m + 0.3 * network(2, month=month)[3].values[0])[~read].std())
     assert errors_m[1] < 1.1 * errors_m[0] < 0.17
+
+
+def test_wells_read_once_each_claim_no_knowledge_of_other_months():
+    level_m, _, wells, _ = network(3)
+    once_m = np.where(np.arange(72)[:, None] == np.arange(14) % 3 + 30, level_m, np.nan)
+    _, errors_m = at_wells(SpaceTimeModel.fit(MONTH, once_m, wells))
+    assert errors_m.std(axis=0)[0].min() > 0.5

@@ -69,7 +69,8 @@ def learn_variances(
         np.ones((readings.wells, expected.shape[1])),
         np.ones(len(readings.well)),
     )
-    wells = _sample(readings, rng)
+    if not len(wells := _sample(readings, rng)):
+        return variances
     sample, rows = readings.of_wells(wells)
     learnt = Variances(variances.spread_m[wells], expected, variances.well_factor[wells], np.ones(len(rows)))
     trial = _Trial(sample, loadings[wells], bands, SIMULATIONS, rng)
@@ -85,7 +86,7 @@ def learn_variances(
         )
     variances.by_scope = learnt.by_scope
     variances.well_factor[wells], variances.reading_factor[rows] = learnt.well_factor, learnt.reading_factor
-    if len(rows) < len(readings.well):
+    if len(wells) < (np.diff(readings.starts) > 1).sum():
         for _ in range(ADAPTING_ROUNDS):
             variances = _adapt(readings, loadings, bands, variances, rng)
     return variances
@@ -110,7 +111,7 @@ def _adapt(
 
 
 def _sample(readings: Readings, rng: np.random.Generator) -> np.ndarray:
-    order = rng.permutation(np.flatnonzero(np.diff(readings.starts)))
+    order = rng.permutation(np.flatnonzero(np.diff(readings.starts) > 1))  # one reading is all datum
     enough = np.searchsorted(np.diff(readings.starts)[order].cumsum(), SAMPLE_READINGS)
     return np.sort(order[: max(enough, SAMPLE_WELLS)])
 
