@@ -7,6 +7,7 @@ from rain_fed import as_wells, decided, depths_m, sites_of
 
 import phreatic
 from phreatic.wells.hindsight.chain import screen_with_hindsight
+from phreatic.wells.weekly import screened_weeks
 
 
 @pytest.fixture
@@ -50,6 +51,16 @@ def test_a_well_in_another_unit_is_set_aside(screened, measure, elevations, time
     assert decided(wells) - {(well, "no readings") for well in wrong} == {(well, reason) for well in wrong}
     others = clean.readings[~clean.readings["well_id"].isin(wrong)]
     assert wells.readings.to_numpy().tolist() == others.to_numpy().tolist()
+
+
+def test_a_misread_well_gets_no_forecast_unless_screening_is_off():
+    depths = depths_m(6, 7)
+    depths["W01"] *= 100
+    wells = as_wells(depths)
+    for screen in (True, False):
+        weekly, decisions = screened_weeks(wells.readings, wells.sites, screen)
+        assert weekly.head_m.notnull().any("time").values.tolist() == [True, not screen, *[True] * 4]
+        assert decisions["reason"].tolist() == ["another unit"] * screen
 
 
 def test_the_decision_names_the_unit_and_counts_the_readings(screened):

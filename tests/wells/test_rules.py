@@ -26,7 +26,8 @@ def study(tmp_path):
 
 def test_a_forecast_study_gets_mended_trends_by_aquifer_without_waiting_for_them(study, run_workflow):
     (study / "config/config.yaml").write_text(CONFIG % "depth")
-    assert "average_months" not in run_workflow(study, "forecast", "update_forecast", "--dry-run").stdout
+    for target in ("forecast", "update_forecast"):
+        assert "average_months" not in run_workflow(study, target, "--dry-run").stdout
     run_workflow(study, "wells")
     assert read_table(study / "results/wells/trends.csv")["trend_m_per_year"].abs().max() < 0.1
     assert read_table(study / "results/wells/area_trends.csv")["aquifer"].tolist() == ["deep", "shallow"]

@@ -81,6 +81,7 @@ if study.wells:
             mem_mb=lambda wildcards, input: 2000 + 20 * int(input.size_mb),
             runtime=10,
         params:
+            test=study.forecast and study.forecast.test,
             screen=study.wells.screen,
             synthetic=study.synthetic,
             code=fingerprint("average_weeks"),

@@ -43,7 +43,7 @@ class Forecaster:
         gpus = int(chosen.network.device != "cpu")
         methods = make_methods(chosen.candidates, chosen.network_settings, chosen.seed, gpus)
         wells = Wells.of(wells)
-        weekly, _ = screened_weeks(wells.readings, wells.sites, screen)
+        weekly, _ = screened_weeks(wells.readings, wells.sites, screen, settings["test"])
         weather = None if weather is None else Weather.of(weather)
         return fit_forecaster(weekly, weather, methods, settings, screen)
 

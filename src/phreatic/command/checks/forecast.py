@@ -9,5 +9,5 @@ from phreatic.wells.weekly import screened_weeks
 
 
 def check_forecast(study: Any, wells: Wells, weather: Weather | None) -> None:
-    weekly, _ = screened_weeks(wells.readings, wells.sites, study.wells.screen)
+    weekly, _ = screened_weeks(wells.readings, wells.sites, study.wells.screen, study.forecast.test)
     prepare_record(weekly, weather, **study.forecast.record_settings, seed=study.seed)

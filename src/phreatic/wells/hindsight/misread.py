@@ -30,10 +30,10 @@ _MIRRORED_CORRELATION, _MIRRORED_CHANGES = -0.5, 10
 
 
 def without_misread_wells(
-    readings: pd.DataFrame, sites: pd.DataFrame, job: str
+    readings: pd.DataFrame, sites: pd.DataFrame, job: str, before: pd.Timestamp | None = None
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The other wells' readings, and a decision on each misread well."""
-    records = Records(readings, sites)
+    """The other wells' readings, and a decision on each well that those `before` show to be misread."""
+    records = Records(readings if before is None else readings[readings["date"] < before], sites)
     found: dict[int, tuple[str, str]] = {}
     sample_m = records.sample_m()
     for aquifer in np.unique(records.aquifer):
@@ -45,7 +45,7 @@ def without_misread_wells(
     rows = rows.rename_axis("well_id").reset_index()
     for well_id, detail in list(zip(rows["well_id"], details, strict=True))[:10]:
         log.warning("Well %s is set aside: %s. Correct it, or set wells.screen to false.", well_id, detail)
-    counts = (records.ends - records.starts)[list(found)]
+    counts = readings["well_id"].value_counts()[rows["well_id"]].to_numpy()
     decisions = decide(rows, pd.Series(reasons), job=job, readings=counts, detail=details)
     return readings[~readings["well_id"].isin(rows["well_id"])], decisions
 
