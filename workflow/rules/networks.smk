@@ -1,13 +1,14 @@
 from phreatic.config.network import NETWORKS
-from phreatic.reconstruct.networks.architectures import ARCHITECTURES, host_memory_mb
+from phreatic.reconstruct.networks.architectures import ARCHITECTURES, MAX_THREADS, host_memory_mb
 
 if study.reconstruct and study.reconstruct.networks:
     network = study.reconstruct.network
     PARTS = [f"{part}-of-{network.jobs}" for part in range(1, network.jobs + 1)]
     SCHEDULE = network.model_dump(include={"epochs", "patience", "dropout"}) | {"seed": study.seed}
-    # At most eight threads, since each needs memory of its own. Jobs on several cards share the cores.
+    # Jobs on several cards share the cores.
     cards = workflow.global_resources["gpu"].value if "gpu" in workflow.global_resources else 1
-    NETWORK_THREADS = max(1, min(8, min(CPUS, workflow.resource_settings.cores or CPUS) // max(1, cards)))
+    cores = min(CPUS, workflow.resource_settings.cores or CPUS)
+    NETWORK_THREADS = max(1, min(MAX_THREADS, cores // max(1, cards)))
 
     rule train_network:
         """Train a network at each pixel, for every fit. A stopped job resumes from its finished chunks."""

@@ -9,6 +9,7 @@ NetworkName = Literal["transformer", "transformer_kfea", "dsff_transformer", "ds
 WINDOW = 12
 """How many months of predictors a network sees for each estimate."""
 LONGEST_RECORD_MONTHS = 300  # about all that GRACE has
+MAX_THREADS = 8  # of one job, since each needs memory of its own
 
 
 class Settings(TypedDict):

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from phreatic.arrays import rows_by_gaps
-from phreatic.reconstruct.networks.architectures import ARCHITECTURES, NetworkName
+from phreatic.reconstruct.networks.architectures import ARCHITECTURES, NetworkName, Settings
 from phreatic.reconstruct.networks.lstm import Lstm
 from phreatic.reconstruct.networks.transformer import Transformer
 from phreatic.reconstruct.networks.windows import fit_scaler, neighbourhoods, standardise, windows
@@ -51,6 +51,10 @@ class TrainedPixels:
         weights = dict(tensors)
         named = {part.name: weights.pop(part.name) for part in fields(cls) if part.name in tensors}
         return cls(**named, weights=weights)
+
+
+def shape_of(settings: Settings) -> dict[str, Any]:
+    return {key: value for key, value in settings.items() if key != "learning_rate"}
 
 
 def build_network(model: NetworkName, predictors: int, shape: dict[str, Any]) -> PixelNetwork:

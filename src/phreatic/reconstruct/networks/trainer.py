@@ -21,6 +21,7 @@ from phreatic.reconstruct.networks.pixels import (
     batches,
     build_network,
     estimate_levels,
+    shape_of,
     train_pixels,
     training_dtype,
 )
@@ -103,7 +104,7 @@ class Trainer:
         return np.flatnonzero(counts >= MIN_MONTHS)
 
     def plan(self, fit: str, settings: Settings, pixels: np.ndarray, keeps: Keeps) -> list[Chunk]:
-        shape = {key: value for key, value in settings.items() if key != "learning_rate"}
+        shape = shape_of(settings)
         names = self.predictors["predictor"].values.tolist()
         network = build_network(self.model, len(names), shape)
         schedule = Schedule(settings["learning_rate"], **self.schedule)
