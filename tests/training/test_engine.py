@@ -67,7 +67,7 @@ def test_stopped_models_leave_the_batch(monkeypatch):
     )
     trained = train(TRANSFORMER, Schedule(0.01, 60, 3), range(20), *noisy_samples(TRANSFORMER, 20))
     assert len(sizes) == trained.last_epoch.max() < 60
-    assert sum(sizes) <= 1.25 * trained.last_epoch.sum() < 20 * len(sizes)
+    assert sum(sizes) <= 1.12 * trained.last_epoch.sum() < 20 * len(sizes)
 
 
 def test_a_model_that_diverges_is_blank_and_spares_the_others():

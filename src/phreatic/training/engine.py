@@ -169,8 +169,8 @@ def train(
         running = epoch - best_epoch[members] < schedule.patience
         if not running.any():
             break
-        # Shrinking the batch takes time, so it waits until a fifth of the models have stopped.
-        if running.sum() <= 0.8 * len(members):
+        # Shrinking the batch takes time, so it waits until a tenth of the models have stopped.
+        if running.sum() <= 0.9 * len(members):
             batch.keep(running.to(best.device))
             members = members[running]
     weights = {name: weight.contiguous() for name, weight in unflatten(network.layout, best).items()}

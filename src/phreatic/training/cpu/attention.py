@@ -2,13 +2,15 @@
 
 Queries, keys and values are (model, window, row, head × width), with at most `LANES` queries. These
 are turned to lie side by side in a vector, so that the softmax over the keys needs no sum within
-one. The attention is therefore (model, window, head, key, `LANES`).
+one. The attention is therefore (model, window, head, key, `LANES`). The reads jump about too much for the
+processor to foresee them, so each window fetches the next.
 """
 
 from typing import Any
 
 from phreatic.training.cpu.kernels import inlined, kernel
 from phreatic.training.cpu.products import multiply_small, transpose
+from phreatic.training.cpu.tiles import prefetch
 from phreatic.training.cpu.vectors import at_least, exp, filled, load, store
 
 
@@ -46,6 +48,7 @@ def attend(
         for window in range(windows):
             transpose(turned, query[model, window])
             for head in range(heads):
+                prefetch((mixed, dropped, attention, query, key, value), (model, window + 1), head, heads)
                 own, shares = slice(head * width, (head + 1) * width), attention[model, window, head]
                 multiply_small(shares, key[model, window, :, own], turned[own])
                 _softmax(shares, scale)
@@ -79,6 +82,8 @@ def attend_gradient(
         for window in range(windows):
             transpose(turned, d_mixed[model, window])
             for head in range(heads):
+                prefetch((d_query, d_key, d_value, d_mixed), (model, window + 1), head, heads)
+                prefetch((dropped, attention, query, key, value), (model, window + 1), head, heads)
                 own = slice(head * width, (head + 1) * width)
                 multiply_small(d_scores, value[model, window, :, own], turned[own])
                 common = filled(0)

@@ -2,12 +2,14 @@
 
 from typing import Any
 
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
 from phreatic.training.cpu.kernels import INSTRUCTIONS
 from phreatic.training.cpu.vectors import (
     FLOATS,
+    INT32,
     INT64,
     INTEGERS,
     LANES,
@@ -20,6 +22,7 @@ from phreatic.training.cpu.vectors import (
 
 ROWS = 6
 COLUMNS = 2 * LANES if "+avx512f" in INSTRUCTIONS else LANES  # so that a tile takes twelve registers
+CACHE_LINE_BYTES = 64
 _CORNER = types.UniTuple(types.int64, 2)
 
 
@@ -49,6 +52,19 @@ def _store(places: list[Place], vectors: list[Any]) -> None:
     """Upwards, so that a repeated last row ends with its own numbers."""
     for place, vector in zip(places[::-1], vectors[::-1], strict=True):
         place.store(vector)
+
+
+def _fetch(builder: Any, pointer: Any) -> None:
+    for_reading, keep_close, is_data = INT32(0), INT32(3), INT32(1)
+    call(
+        builder,
+        "prefetch.p0",
+        ir.VoidType(),
+        builder.bitcast(pointer, cgutils.voidptr_t),
+        for_reading,
+        keep_close,
+        is_data,
+    )
 
 
 def _tile(columns: int, checks_right: bool) -> Any:
@@ -106,3 +122,22 @@ def transpose_square(_: Any, target: Any, source: Any, corner: Any) -> Any:
         _store(target.places(side, LANES, top), rows)
 
     return types.void(target, source, _CORNER), emit
+
+
+@intrinsic
+def prefetch(_: Any, arrays: Any, index: Any, part: Any, parts: Any) -> Any:
+    """Start to bring one of `parts` of each `array[index]` into the cache. No index is an error."""
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> None:
+        for kind, array in zip(arrays, cgutils.unpack_tuple(builder, values[0]), strict=True):
+            at = cgutils.unpack_tuple(builder, values[1]) + [INT64(0)] * (kind.ndim - 2)
+            first = builder.bitcast(Place(context, builder, kind, array, at).first, cgutils.voidptr_t)
+            stride = builder.extract_value(context.make_array(kind)(context, builder, array).strides, 1)
+            size = builder.udiv(stride, values[3])
+            start = builder.mul(size, values[2])
+            with cgutils.for_range_slice(
+                builder, start, builder.add(start, size), INT64(CACHE_LINE_BYTES)
+            ) as (byte, _):
+                _fetch(builder, builder.gep(first, [byte]))
+
+    return types.void(arrays, _CORNER, types.int64, types.int64), emit
