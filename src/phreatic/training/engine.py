@@ -11,7 +11,13 @@ from torch import Tensor
 from phreatic.training.adam import Adam
 from phreatic.training.dropout import STARTS, Dropout, mask_pool
 from phreatic.training.layers import Layers, Windows
-from phreatic.training.memory import CPU_BATCH_BYTES, GPU_MEMORY_SHARE, HOST_BATCH_BYTES, MAX_BATCH
+from phreatic.training.memory import (
+    CPU_BATCH_BYTES,
+    GPU_MEMORY_SHARE,
+    HOST_BATCH_BYTES,
+    MAX_BATCH,
+    MAX_CPU_BATCH,
+)
 from phreatic.training.weights import Layout, initial_weights, sizes, unflatten
 
 
@@ -57,15 +63,15 @@ class Trained(NamedTuple):
 
 
 def batch_size(network: Network, samples: int, device: torch.device, dtype: torch.dtype) -> int:
-    """As many models as suit the CPU's cache, or else the memory of the card and of its host."""
+    """As many models as keep a core busy, or else as fit the memory of the card and of its host."""
     # Float32 weights, gradients and two moments; working, best and gradient copies in `dtype`.
     weight_bytes = sum(sizes(network.layout)) * (16 + 3 * dtype.itemsize)
     model_bytes = weight_bytes + samples * network.activations * dtype.itemsize
-    budget = CPU_BATCH_BYTES
+    most, budget = MAX_CPU_BATCH, CPU_BATCH_BYTES
     if device.type == "cuda":
-        budget = GPU_MEMORY_SHARE * torch.cuda.get_device_properties(device).total_memory
+        most, budget = MAX_BATCH, GPU_MEMORY_SHARE * torch.cuda.get_device_properties(device).total_memory
     on_host = HOST_BATCH_BYTES / (4 * sum(sizes(network.layout)))
-    return max(1, int(min(MAX_BATCH, budget / model_bytes, on_host)))
+    return max(1, int(min(most, budget / model_bytes, on_host)))
 
 
 def fastest_layers(device: torch.device) -> type[Layers]:

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple, NotRequired, TypedDict
 
-from phreatic.training.memory import HOST_BATCH_BYTES, MAX_BATCH
+from phreatic.training.memory import CPU_BATCH_BYTES, HOST_BATCH_BYTES, MAX_BATCH
 
 NetworkName = Literal["transformer", "transformer_kfea", "dsff_transformer", "dsff_transformer_kfea", "lstm"]
 
@@ -52,7 +52,7 @@ def host_memory_mb(candidates: list[Settings], threads: int) -> int:
         dim, layers = settings["dim"], settings["layers"]
         weight_bytes = 4 * (8 * layers + 3) * dim**2  # a layer of either family has about 8 dim² weights
         activation_bytes = 4 * LONGEST_RECORD_MONTHS * WINDOW * layers * 30 * dim
-        on_cores = threads * max(250e6, 10 * weight_bytes + activation_bytes)
+        on_cores = threads * max(2 * CPU_BATCH_BYTES, 10 * weight_bytes + activation_bytes)
         on_gpu = 2 * min(MAX_BATCH * weight_bytes, HOST_BATCH_BYTES)
         needs.append(max(on_cores, on_gpu))
     return round(max(needs) / 1e6)

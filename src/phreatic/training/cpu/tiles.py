@@ -82,6 +82,8 @@ def _tile(columns: int, checks_right: bool) -> Any:
         with builder.if_then(builder.icmp_signed(">", start.height, INT64(0))):
             for place, cell in zip(tile_of(start), sums, strict=True):
                 builder.store(place.load(), cell)
+        for place in tile_of(out):
+            _fetch(builder, place.first)
         with cgutils.for_range(builder, depth) as step:
             places = [right.place(step.index, lane) for lane in lanes]
             vectors = [place.load() if checks_right else place.load_whole() for place in places]
