@@ -37,8 +37,8 @@ def check_networks(settings: Reconstruct, plan: Any) -> None:
         print(f"  {model}: {maps * cost.networks:,} networks, {duration(cost.epoch_s)}")
     weights_gb = maps * int(plan.fits.mapped.sum()) * sum(cost.bytes_per_pixel for cost in costs) / 1e9
     print(
-        f"  Expected training time: {duration(sum(cost.epoch_s for cost in costs))} on {cores} of this machine's "
-        f"cores, without a GPU, depending on how early the pixels stop. The weights take {weights_gb:.2g} GB."
+        f"  Expected training time: {duration(sum(cost.epoch_s for cost in costs))}, as pixels stop early or "
+        f"late, on {cores} of this machine's cores and no GPU. The weights will take {weights_gb:.2g} GB."
     )
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from phreatic.training.cpu.kernels import inlined, kernel
 from phreatic.training.cpu.products import multiply_matrices
+from phreatic.training.cpu.tiles import prefetch
 from phreatic.training.cpu.vectors import LANES, filled, load, sigmoid, store, tanh
 
 
@@ -66,6 +67,7 @@ def _gates_gradient(d_gates: Any, d_cells: Any, d_states: Any, gates: Any, cells
     d_enters, d_forgets, d_candidates, d_leaves = _apart(d_gates)
     windows, width = d_cells.shape
     for window in range(windows):
+        prefetch((gates, cells), (top + window - windows,), 0, 1)
         for column in range(0, width, LANES):
             at = top + window, column
             enter, forget = load(enters, at), load(forgets, at)

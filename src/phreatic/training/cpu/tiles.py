@@ -132,9 +132,11 @@ def prefetch(_: Any, arrays: Any, index: Any, part: Any, parts: Any) -> Any:
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> None:
         for kind, array in zip(arrays, cgutils.unpack_tuple(builder, values[0]), strict=True):
-            at = cgutils.unpack_tuple(builder, values[1]) + [INT64(0)] * (kind.ndim - 2)
+            at = cgutils.unpack_tuple(builder, values[1]) + [INT64(0)] * (kind.ndim - len(index))
             first = builder.bitcast(Place(context, builder, kind, array, at).first, cgutils.voidptr_t)
-            stride = builder.extract_value(context.make_array(kind)(context, builder, array).strides, 1)
+            stride = builder.extract_value(
+                context.make_array(kind)(context, builder, array).strides, len(index) - 1
+            )
             size = builder.udiv(stride, values[3])
             start = builder.mul(size, values[2])
             with cgutils.for_range_slice(
@@ -142,4 +144,4 @@ def prefetch(_: Any, arrays: Any, index: Any, part: Any, parts: Any) -> Any:
             ) as (byte, _):
                 _fetch(builder, builder.gep(first, [byte]))
 
-    return types.void(arrays, _CORNER, types.int64, types.int64), emit
+    return types.void(arrays, types.UniTuple(types.int64, len(index)), types.int64, types.int64), emit
