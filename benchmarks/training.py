@@ -6,7 +6,8 @@
     python benchmarks/training.py --avx2     as on a processor that has nothing newer than AVX2
 
 The last line is JSON. Its `speedup` is for all five networks together, as in the paper's experiment, and
-`narrow_speedup` the same with `dim: 32, layers: 2`.
+`narrow_speedup` for the four Transformers with `dim: 32, layers: 2`. Those settings leave the LSTM as it is;
+`narrow_speedup_with_lstm` counts it too.
 """
 
 # ruff: noqa: E402  (the libraries read their limits on import, and a bare GPU machine has no package)
@@ -55,7 +56,6 @@ NETWORKS = {
     "dsff_transformer_kfea": Transformer(PREDICTORS, kernel=3, ratio=16),
     "lstm": Lstm(PREDICTORS),
 }
-# As `dim: 32, layers: 2` in a config, which leaves the LSTM as it is.
 NARROW = {name: replace(network, dim=32, layers=2) for name, network in NETWORKS.items() if name != "lstm"}
 
 
@@ -202,7 +202,8 @@ def compare(device, precision="auto", threads=1, quick=False):
     narrow = {name: measure(f"narrow {name}", network) for name, network in NARROW.items()}
     return {
         "speedup": together(rows.values()),
-        "narrow_speedup": together((rows | narrow).values()),
+        "narrow_speedup": together(narrow.values()),
+        "narrow_speedup_with_lstm": together((rows | narrow).values()),
         "device": torch.cuda.get_device_name(device) if device.type == "cuda" else "cpu",
         "processor": torch.cpu.get_capabilities().get("cpu_name"),
         "instructions": torch.backends.cpu.get_cpu_capability(),

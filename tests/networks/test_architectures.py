@@ -132,6 +132,16 @@ def test_attention_is_the_last_months_by_lag(layers):
     torch.testing.assert_close(found[0], torch.stack(expected))
 
 
+@each_network
+def test_a_pass_leaves_nothing_on_the_cpu_when_its_inputs_are_elsewhere(network):
+    models, series = random_models(network)
+    weights = {name: weight.to("meta").requires_grad_() for name, weight in stacked(models).items()}
+    dropout = some_dropout(network, len(models))
+    layers = Layers(weights, Dropout(dropout.pool.to("meta"), dropout.starts.to("meta")))
+    network(layers, Windows(*(part.to("meta") for part in windows(series, MONTHS)))).sum().backward()
+    assert all(weight.grad.is_meta for weight in weights.values())
+
+
 def test_the_papers_transformer_has_half_a_million_weights():
     plain = sum(parameter.numel() for parameter in plain_network(Transformer(1)).parameters())
     assert sum(sizes(Transformer(1).layout)) == plain - 4 * 128 == 529_793  # less the keys' idle biases

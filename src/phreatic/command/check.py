@@ -16,6 +16,7 @@ from phreatic.command.checks.grids import (
     check_land,
     check_region,
 )
+from phreatic.command.checks.networks import check_networks
 from phreatic.command.checks.reconstruct import check_reconstruction
 from phreatic.command.checks.records import check_weather, check_wells
 from phreatic.command.checks.screening import check_mappable, check_monthly
@@ -89,9 +90,11 @@ def _run_steps(study: Study) -> int:
         weather = steps.run("Weather", lambda wells, _: check_weather(study, wells), wells, files)
     if study.reconstruct:
         steps.run("Wells to map", check_mappable, wells, monthly, grid, drivers)
-        steps.run(
+        plan = steps.run(
             "Reconstruction", partial(check_reconstruction, weather=weather), study, grid, drivers, monthly
         )
+        if study.reconstruct.networks:
+            steps.run("Networks", check_networks, study.reconstruct, plan)
     if study.forecast:
         steps.run("Forecast", lambda wells: check_forecast(study, wells, weather), wells)
     if study.water_table:

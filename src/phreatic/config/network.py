@@ -70,7 +70,8 @@ class Network(Section):
     search: Search | None = None
     """A grid search. Each fit takes the combination with the lowest error on its early-stopping months."""
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
-    """Of the products in training. `auto` is bfloat16 from width 64 up, where the hardware has it."""
+    """Of the products in training. `auto` is bfloat16 from width 32 up, where the hardware has it.
+    On a CPU, the LSTM's products are always in float32."""
     device: Literal["auto", "cpu"] = "auto"
     """`auto` trains on a GPU if there is one. With `cpu`, no job asks a cluster for a GPU."""
     jobs: Annotated[int, Field(ge=1, le=1000)] = 1

@@ -3,14 +3,15 @@
 from typing import Any
 
 import numpy as np
-from loky import cpu_count
 
 from phreatic.config.reconstruct import Reconstruct
 from phreatic.reconstruct.networks.architectures import MAX_THREADS
 
 
 def check_networks(settings: Reconstruct, plan: Any) -> None:
-    from phreatic.reconstruct.networks.cost import FitSize, training_cost  # slow to load
+    from loky import cpu_count  # these are slow to load
+
+    from phreatic.reconstruct.networks.cost import FitSize, training_cost
     from phreatic.reconstruct.paper.maps import mappable_anomalies
 
     network, wells, fits = settings.network, plan.fits.isel(well=plan.fits.fold.values >= 0), []

@@ -1,6 +1,6 @@
 """What training will take, from a few epochs of each network on made-up numbers."""
 
-import time
+from time import perf_counter
 from typing import NamedTuple
 
 import numpy as np
@@ -72,7 +72,7 @@ def _seconds_per_epoch(
         batch, ends = Batch(network, Schedule(1e-4, 1, 1), range(models), fitting, stopping), []
         for _ in range(3):  # the first may have to compile, and is not timed
             batch.step(0)
-            ends.append(time.perf_counter())
+            ends.append(perf_counter())
         return min(np.diff(ends))
 
     return float(np.median(list(map_on_cores(fastest_epoch, range(threads), threads)))) / models / threads

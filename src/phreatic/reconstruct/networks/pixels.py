@@ -20,7 +20,7 @@ PixelNetwork = Transformer | Lstm
 FAMILIES: dict[str, type[PixelNetwork]] = {"transformer": Transformer, "lstm": Lstm}
 
 MIN_MONTHS = 5  # so that a fifth of them is a whole month
-NARROW_DIM = 64
+NARROW_DIM = 32
 
 
 @dataclass(frozen=True)
