@@ -4,11 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from phreatic.config.reconstruct import Reconstruct
 from phreatic.reconstruct.networks.architectures import MAX_THREADS
 
 
-def check_networks(settings: Reconstruct, plan: Any) -> None:
+def check_networks(settings: Any, plan: Any) -> None:
     from loky import cpu_count  # these are slow to load
 
     from phreatic.reconstruct.networks.cost import FitSize, training_cost

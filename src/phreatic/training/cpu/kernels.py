@@ -52,7 +52,7 @@ def _compile(loop: Any, arguments: list[Any], variant: str) -> Any:
 
 
 def kernel(loop: Callable[..., None]) -> Callable[..., None]:
-    """`loop` fills the first of its arrays, and is compiled once for each precision that this array has."""
+    """`loop` is compiled once for each precision of its first array, for the types of that first call."""
     variants: dict[torch.dtype, Any] = {}
 
     @wraps(loop)

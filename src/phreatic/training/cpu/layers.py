@@ -159,7 +159,7 @@ class CpuLayers(Layers):
         if queries > LANES:
             return super().attend(query, key, value, heads, scale)
         masks = self._masks(query.dtype, windows, heads, key.shape[2], queries)
-        mixed, dropped = _Attend.apply(*map(_in_rows, (query, key, value)), heads, scale, *masks)
+        mixed, dropped = _Attend.apply(*map(_in_rows, (query, key, value)), heads, float(scale), *masks)
         return mixed, dropped[..., :queries]
 
     def add_and_norm(self, name: str, tokens: Tensor, change: Tensor) -> Tensor:
