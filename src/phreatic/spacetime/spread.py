@@ -9,7 +9,7 @@ from phreatic.spacetime.readings import Readings
 WINDOW_MONTHS = 60
 # A window's weight is half of a fully read one's when it holds this many readings after its first.
 HALF_WEIGHT_READINGS = 3
-NEIGHBOURS, NEIGHBOURS_WEIGHT = 6, 0.2
+NEIGHBOURS, NEIGHBOURS_WEIGHT = 6, 0.1
 # The variance of the logarithm of a well's variance from one window to the next, until wells show their own.
 LOG_VARIANCE, LOG_VARIANCE_WINDOWS = 0.4, 10
 RESPONSE_MONTHS = 8
