@@ -11,12 +11,12 @@ from typing import Self
 
 import numpy as np
 import xarray as xr
-from scipy.sparse import csr_array
 
 from phreatic.evaluation.climatology import climatology
 from phreatic.interpolation.distance import nearest
 from phreatic.interpolation.methods import interpolate
-from phreatic.reconstruct.models.well_fit import SURROUNDINGS, Estimate, Levels
+from phreatic.reconstruct.models.mixture import Mixture, variance
+from phreatic.reconstruct.models.well_fit import Estimate, Levels
 from phreatic.reconstruct.plan import Plan
 from phreatic.spacetime import terms
 from phreatic.spacetime.model import NEIGHBOURS, SpaceTimeModel, unit_draws
@@ -99,32 +99,37 @@ class Pooled:
         wells = self._at_wells(month, other) if other else real_wells
         places, known = self.plan.pixel_places(mask), self.model.known_wells(month)
         spread_m, doubt = self._spreads_m(known, places, methods)
-        share, new_share = self._shares(known, mask)
-        shape = len(month), len(places.points)
-        results = {method: _empty(shape, self.model.draws, keep_errors) for method in methods}
+        pixel = np.where(known, self.plan.wells.pixel_numbers(mask), -1)
+        mixture = Mixture.of(pixel, len(places.points), self._share_spanned(month), month, reference)
+        results = {
+            method: _empty((len(month), len(places.points)), self.model.draws, keep_errors)
+            for method in methods
+        }
         drivers = self.plan.drivers_at(places.points)
         scenario = other and self.model.elsewhere(month, places, drivers, other.drivers_at(places.points))
         # A scenario's anomalies refer to the mean under the real drivers, or a lasting change would vanish.
         for rows, real in self.model.elsewhere(month, places, drivers):
             new = (next(scenario).levels if scenario else real) - _mean(real, reference)
             new[..., 1:] += new[..., :1] * doubt[rows, None]
-            held = np.unique(share[rows].indices)
-            weights, own_m = share[rows][:, held], _as_block(wells, held, self.model.mean_m)
+            held = mixture.wells_in(rows)
+            own_m = _as_block(wells, held, self.model.mean_m)
             own_m -= _mean(_as_block(real_wells, held, self.model.mean_m) if other else own_m, reference)
-            own_square_m2 = weights @ _mean_square(own_m)
-            own_m = (weights @ own_m.reshape(len(held), new[0].size)).reshape(new.shape)
-            new_square = _mean_square(new) * new_share[rows, None]
             for method, levels in results.items():
-                size_m = spread_m[method][rows, None]
-                mixed_m = own_m + new * (size_m * new_share[rows, None])[..., None]
-                variance_m2 = own_square_m2 + size_m**2 * new_square - mixed_m[..., 0] ** 2
-                _fill(levels, rows, mixed_m, variance_m2)
+                _fill(levels, rows, *mixture.levels(rows, own_m, new * spread_m[method][rows, None, None]))
         return Estimate(wells, results)
+
+    def _share_spanned(self, month: np.ndarray) -> np.ndarray:
+        """How much of these months lies between each well's first reading and its last."""
+        read = np.isfinite(self.model.level_m)
+        first, last = self.model.month[read.argmax(axis=0)], self.model.month[::-1][read[::-1].argmax(axis=0)]
+        return (np.minimum(last, month[-1]) - np.maximum(first, month[0]) + 1).clip(0) / (
+            month[-1] - month[0] + 1
+        )
 
     def _at_wells(self, month: np.ndarray, other: Plan | None) -> Levels:
         levels = _empty((len(month), self.plan.wells.sizes["well"]), self.model.draws, True, "float64")
         for rows, block_m in self.model.at_wells(month, other.drivers_at() if other else None):
-            _fill(levels, rows, block_m, _mean_square(block_m) - block_m[..., 0] ** 2)
+            _fill(levels, rows, block_m, variance(block_m))
         levels.mean_m[:] += np.nan_to_num(self.model.mean_m)
         return levels
 
@@ -157,15 +162,6 @@ class Pooled:
             nearest(targets.points, wells.points, 1)[1][:, 0]
         ]
 
-    def _shares(self, known: np.ndarray, mask: xr.DataArray) -> tuple[csr_array, np.ndarray]:
-        """The chance (pixel, well) that a pixel's well is each of the `known` ones, or a new one."""
-        pixel = self.plan.wells.pixel_numbers(mask)
-        held = np.flatnonzero(known & (pixel >= 0))
-        total = (np.bincount(pixel[held], minlength=int(mask.sum())) + SURROUNDINGS).astype("float32")
-        return csr_array(
-            (1 / total[pixel[held]], (pixel[held], held)), (len(total), len(pixel))
-        ), SURROUNDINGS / total
-
 
 def _empty(shape: tuple[int, int], draws: int, keep_errors: bool, kind: str = "float32") -> Levels:
     errors_m = np.empty((draws, *shape), "float16") if keep_errors else None
@@ -190,9 +186,3 @@ def _as_block(levels: Levels, places: np.ndarray, datum_m: np.ndarray) -> np.nda
 
 def _mean(block: np.ndarray, reference: np.ndarray) -> np.ndarray:
     return ((reference / reference.sum()).astype("float32") @ block)[:, None]
-
-
-def _mean_square(block: np.ndarray) -> np.ndarray:
-    """The best estimate squared, plus the variance of its errors."""
-    errors = block[..., 1:]
-    return block[..., 0] ** 2 + np.einsum("pms,pms->pm", errors, errors) / max(errors.shape[-1], 1)

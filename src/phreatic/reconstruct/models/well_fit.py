@@ -36,4 +36,4 @@ class WellFit(Protocol):
 
 
 # The say that the surroundings have in a pixel that holds wells, counted in wells.
-SURROUNDINGS = 0.3
+SURROUNDINGS = 0.2
