@@ -81,8 +81,10 @@ def test_outputs_and_gradients_equal_those_of_torch_nn(network, layers):
     torch.testing.assert_close(gradients, stacked(models, lambda p: p.grad), atol=2e-5, rtol=1e-4)
 
 
+@pytest.mark.parametrize("own_products", [True, False])
 @each_network
-def test_with_the_same_masks_the_kernels_give_what_torch_gives_in_float64(network):
+def test_with_the_same_masks_the_kernels_give_what_torch_gives_in_float64(network, own_products, monkeypatch):
+    monkeypatch.setattr("phreatic.training.cpu.layers.OWN_PRODUCTS", own_products)
     found = estimates_and_gradient(network, CpuLayers, rate=0.3)
     exact = estimates_and_gradient(network, Layers, torch.float64, rate=0.3)
     torch.testing.assert_close(found, exact, atol=1e-4, rtol=1e-4)

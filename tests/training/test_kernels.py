@@ -59,9 +59,11 @@ def test_the_kernels_are_right_with_avx2_alone_and_kept_for_the_next_job(tmp_pat
         pytest.skip("needs AVX2")
     code = """
 import torch
-from phreatic.training.cpu.layers import CpuLayers
+from phreatic.training.cpu.products import multiply, new_panel
 left, right = torch.randn(2, 13, 300), torch.randn(2, 41, 300).mT
-torch.testing.assert_close(CpuLayers({}).product(left, right), left @ right, atol=1e-3, rtol=0)
+out = torch.empty(2, 13, 41)
+multiply(out, out[:, :0], left, right, new_panel())
+torch.testing.assert_close(out, left @ right, atol=1e-3, rtol=0)
 """
     held = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma"}
     environment = os.environ | held | {"NUMBA_CACHE_DIR": str(tmp_path), "NUMBA_DEBUG_CACHE": "1"}

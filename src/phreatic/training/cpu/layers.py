@@ -12,6 +12,10 @@ from phreatic.training.cpu.products import multiply, new_panel
 from phreatic.training.cpu.vectors import LANES
 from phreatic.training.layers import Layers
 
+# torch's float32 products match ours on Intel's processors, but not on AMD's. A timing would
+# not do to choose: the two round differently, and a restarted job has to end as an unbroken one.
+OWN_PRODUCTS = "+avx2" in INSTRUCTIONS and "Intel" not in torch.cpu.get_capabilities().get("cpu_name", "")
+
 
 def _in_rows(tensor: Tensor) -> Tensor:
     """With its last axis contiguous, as the kernels read it."""
@@ -141,8 +145,7 @@ class CpuLayers(Layers):
         return self.dropout.draw(shape)
 
     def product(self, left: Tensor, right: Tensor, bias: Tensor | None = None) -> Tensor:
-        # torch has the processor's own instructions for bfloat16, and the tiles are made for AVX2 and later.
-        if left.dtype == torch.bfloat16 or "+avx2" not in INSTRUCTIONS:
+        if left.dtype == torch.bfloat16 or not OWN_PRODUCTS:
             return super().product(left, right, bias)
         return _Product.apply(left, right, bias)
 
