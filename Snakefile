@@ -24,6 +24,7 @@ include: "workflow/rules/reconstruct.smk"
 include: "workflow/rules/trends.smk"
 include: "workflow/rules/forecast.smk"
 include: "workflow/rules/report.smk"
+include: "workflow/rules/simulate.smk"
 include: "workflow/rules/water_table.smk"
 
 
@@ -58,6 +59,11 @@ rule reconstruct:
 rule forecast:
     input:
         TARGETS["forecast"],
+
+
+rule simulate:
+    input:
+        TARGETS["simulate"],
 
 
 rule water_table:

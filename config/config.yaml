@@ -18,8 +18,10 @@ wells:
   # measure: depth                # depth or head
   # unit: m                       # m, cm or ft
 
-# Only forecasts use this.
-weather: {source: demo}           # {source: file, path: data/weather.csv}
+# Forecasts and simulations use this.
+weather:
+  source: demo                    # source: file, with path: data/weather.csv
+  predictors: [pumping]           # optional: further columns, such as pumping or river stage
 
 # Monthly levels on the grid. Leave the section out to skip the job.
 reconstruct:
@@ -40,6 +42,12 @@ forecast:
   network: {hidden: 16, epochs: 4, samples_per_epoch: 2048}   # tiny, to keep the demo short
   ablations: true                 # also train STGPM without each of its modules
   unseen_wells: 2                 # kept out of training, and scored apart
+
+# Daily heads from weather and pumping, droughts and a seasonal outlook. `simulate: {}` is enough.
+simulate:
+  scenarios:
+    dry: {precipitation: 0.8, warming_c: 2}
+    less_pumping: {pumping: 0.5, from: 2015-01-01}
 
 # Maps of head, and storage from the wells. Leave the section out to skip the job.
 water_table:

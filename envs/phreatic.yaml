@@ -32,6 +32,7 @@ dependencies:
   - shapely >=2
   - statsmodels
   - tenacity >=9
+  - threadpoolctl
   - tqdm
   - xarray
   - pip

@@ -44,6 +44,8 @@ groups:
   - draw_models=summary
   - draw_forecast=summary
   - draw_hydrographs=summary
+  - publish_simulation=simulation
+  - draw_simulation=simulation
   - survey_water_table=summary
   - fit_water_table=summary
   - score_water_table=summary

@@ -13,6 +13,7 @@ if TYPE_CHECKING:  # also what lets `fingerprint` see behind these names
     from phreatic.api.reading import read_weather as read_weather
     from phreatic.api.reading import read_wells as read_wells
     from phreatic.api.reconstruct import Reconstructor as Reconstructor
+    from phreatic.api.simulate import Simulator as Simulator
     from phreatic.api.water_table import WaterTable as WaterTable
     from phreatic.errors import InputError as InputError
     from phreatic.evaluation.distribution import Distribution as Distribution
@@ -27,6 +28,7 @@ _MODULES = {
     "Wells": "wells.observations",
     "Weather": "weather.record",
     "Forecaster": "api.forecast",
+    "Simulator": "api.simulate",
     "WaterTable": "api.water_table",
     "Distribution": "evaluation.distribution",
     "load": "api.loading",

@@ -16,6 +16,7 @@ TARGETS = {
     "weather": [],
     "reconstruct": [],
     "forecast": [],
+    "simulate": [],
     "water_table": [],
     "report": [],
 }

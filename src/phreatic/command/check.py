@@ -20,6 +20,7 @@ from phreatic.command.checks.networks import check_networks
 from phreatic.command.checks.reconstruct import check_reconstruction
 from phreatic.command.checks.records import check_weather, check_wells
 from phreatic.command.checks.screening import check_mappable, check_monthly
+from phreatic.command.checks.simulate import check_simulation
 from phreatic.command.checks.water_table import check_water_table
 from phreatic.config.file import CONFIG_FILE, read_config
 from phreatic.config.inputs import weather_files
@@ -97,6 +98,8 @@ def _run_steps(study: Study) -> int:
             steps.run("Networks", check_networks, study.reconstruct, plan)
     if study.forecast:
         steps.run("Forecast", lambda wells: check_forecast(study, wells, weather), wells)
+    if study.simulate:
+        steps.run("Simulation", check_simulation, study, wells, weather)
     if study.water_table:
         steps.run("Water table", check_water_table, study, wells, region)
     return steps.problems

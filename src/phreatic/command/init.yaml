@@ -4,6 +4,7 @@
 #   storage and its trends    region, grace, land
 #   monthly level maps        those, and wells and reconstruct
 #   weekly forecasts          wells, weather, forecast
+#   simulated daily heads     wells, weather, simulate
 
 region:
   outline: data/basin.geojson     # any format that geopandas reads
@@ -27,8 +28,9 @@ reconstruct:
   training: [2018-01, 2023-12]    # months with readings to learn from, two years or more
   retrieval: [2003-01, 2017-12]   # months to estimate, which GRACE and the land model must cover
 
-# For forecasts alone, uncomment these and delete region, grace, land and reconstruct.
+# For forecasts or simulations alone, uncomment these and delete region, grace, land and reconstruct.
 # weather: {source: file, path: data/weather.csv}   # date, and precipitation_mm, temperature_c or pet_mm
 # forecast:
 #   test: [2023-01-01, 2023-12-31]                  # hindcast period; nothing is fitted on it
 #   horizon: 12                                     # weeks
+# simulate: {}                                      # gaps, droughts, a seasonal outlook and scenarios

@@ -24,6 +24,8 @@ def study_inputs(study: Study) -> list[tuple[str, str, str]]:
     if weather := study.weather:
         groups.append(("weather", weather.source, weather.files))
         groups.append(("weather", "file", weather.stations))
+    if study.simulate:
+        groups.append(("projections", "file", study.simulate.projections))
     if study.water_table:
         groups.append(("terrain", "file", [study.water_table.terrain]))
     return [(role, source, path) for role, source, paths in groups for path in paths or [] if path]

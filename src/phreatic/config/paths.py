@@ -69,6 +69,9 @@ def _input_keys(section: Section, prefix: str = "") -> Iterator[tuple[str, Secti
         value = getattr(section, name)
         if isinstance(value, Section):
             yield from _input_keys(value, f"{prefix}{name}.")
+        elif isinstance(value, dict) and any(isinstance(part, Section) for part in value.values()):
+            for label, part in value.items():
+                yield from _input_keys(part, f"{prefix}{name}.{label}.")
         elif value and IS_INPUT in [*parts(field.annotation), *field.metadata]:
             yield prefix + name, section, name
 

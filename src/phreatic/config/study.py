@@ -10,6 +10,7 @@ from phreatic.config.forecast import Forecast
 from phreatic.config.messages import explain
 from phreatic.config.paths import find_inputs
 from phreatic.config.reconstruct import Reconstruct
+from phreatic.config.simulate import Simulate
 from phreatic.config.sources import Downloads, Grace, Land, Region, Storage
 from phreatic.config.water_table import WaterTable
 from phreatic.config.weather import Weather
@@ -20,6 +21,7 @@ _NEEDS = {
     "grace": ("region", "land"),
     "reconstruct": ("region", "grace", "land", "wells"),
     "forecast": ("wells",),
+    "simulate": ("wells", "weather"),
     "weather": ("wells",),
     "water_table": ("wells",),
 }
@@ -39,11 +41,14 @@ class Study(Section):
     wells: Wells | None = None
     """The well records."""
     weather: Weather | None = None
-    """The weather that drives forecasts."""
+    """The weather that drives forecasts and simulations."""
     reconstruct: Reconstruct | None = None
     """Monthly levels on the grid. Needs `region`, `grace`, `land` and `wells`."""
     forecast: Forecast | None = None
     """Weekly forecasts at the wells. Needs `wells`, and does much better with `weather`."""
+    simulate: Simulate | None = None
+    """Heads from weather and pumping, filled gaps, droughts, an outlook and scenarios. Needs `wells` and
+    `weather`; `simulate: {}` is enough."""
     water_table: WaterTable | None = None
     """Maps of head and depth to water, and storage from wells. Needs only `wells`."""
     seed: int = Field(0, ge=0, lt=2**31)

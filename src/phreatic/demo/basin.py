@@ -17,6 +17,8 @@ from phreatic.files.netcdf import SYNTHETIC_NOTICE, write_netcdf
 from phreatic.files.tables import write_table
 
 SPIN_UP_START, START, END = "2000-01-01", "2002-01-01", "2023-12-31"
+PUMPING_GROWTH = 10
+"""In thousands of m³ a day, each year. The water table falls in step with it."""
 MARGIN_DEG = 3
 """The products reach this far beyond the basin, so that smoothing them meets no edge."""
 
@@ -60,6 +62,7 @@ def synthetic_basin(
     sites = place_wells(landscape, wells, well_rng)
     wednesdays = daily.sel(time=daily["time"].dt.dayofweek == 2)
     depths = read_depths(land.water_table_m(wednesdays, sites, depletion_m_per_year), years, well_rng)
+    triggers_m = (depths.max() + 0.1).round(1)
     depths, faults = plant_faults(depths)
 
     outline = shapely.Polygon(landscape.outline().round(4))
@@ -68,12 +71,16 @@ def synthetic_basin(
         zones=_zones(outline),
         grace=as_csr_mascons(groundwater_mm + above_mm, grace_rng),
         gldas=as_gldas_noah(monthly, grid),
-        wells=sites[["lon", "lat", "elevation"]].to_dataframe().reset_index(),
+        wells=sites[["lon", "lat", "elevation"]]
+        .to_dataframe()
+        .assign(trigger_depth_m=triggers_m)
+        .reset_index(),
         levels=depths.T.stack().dropna().rename("level").reset_index(),
         faults=faults,
         weather=weather.isel(station=land.CENTRAL_STATION)
         .to_dataframe()
         .loc[START:]
+        .assign(pumping=lambda days: PUMPING_GROWTH * np.arange(len(days)) / 365.25)
         .round(1)
         .reset_index(names="date"),
         truth=_truth(level_m, groundwater_mm, land.planted_trend_m_per_year(grid, depletion_m_per_year)),

@@ -43,7 +43,7 @@ def read_weather(
         raise InputError(
             "weather.lag_days applies to rasters. Leave it out: a table's row is known when it ends."
         )
-    if chosen.predictors and not tables and not chosen.holds:
+    if chosen.predictors and chosen.needs_predictors and not tables and not chosen.holds:
         raise InputError(
             "weather.predictors are columns of a table. Add a CSV file or workbook to weather.path."
         )

@@ -15,6 +15,7 @@ from phreatic.weather.variables import NAMES, Unit, parse_unit
 class WeatherSettings:
     columns: Spellings = field(default_factory=dict)
     predictors: Sequence[str] = ()
+    needs_predictors: bool = True
     where: Spellings = field(default_factory=dict)
     holds: Spellings = field(default_factory=dict)
     stations: Sequence[str] | None = None

@@ -65,7 +65,7 @@ def read_tables(
         headers, {key: headings.spellings.get(key, [key]) for key in settings.where}, "weather.where"
     )
     absent = {name: headings.spellings[name] for name in settings.predictors if name not in given}
-    require_headings(headers, absent, "weather.predictors")
+    require_headings(headers, absent if settings.needs_predictors else {}, "weather.predictors")
     if not any(variable.stations for variable in given.values()):
         wells = "" if sites is None else f" ({listed(sites['well_id'], 3)})"
         raise InputError(

@@ -1,0 +1,1 @@
+"""Heads from weather, pumping and rivers. `chain.py` runs the numbered steps."""
