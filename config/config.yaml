@@ -2,6 +2,8 @@
 # To study a real one, copy this file and swap each `source: demo` for the lines commented beside it.
 # Paths are relative to the study's folder. Every key is described in docs/config.md.
 
+name: Demo basin                  # titles the page and the figures; by default the folder's name
+
 # The basin. The demo brings its own outline and three zones.
 # region:
 #   outline: data/basin.geojson   # any format that geopandas reads; or bounds: [west, south, east, north]

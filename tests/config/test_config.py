@@ -101,6 +101,16 @@ def test_folders_and_patterns_stand_for_their_files_and_missing_ones_are_named(t
         load(levels="*.tsv", sites="data [1]/B.CSV")
 
 
+@pytest.mark.parametrize(
+    ("given", "name"),
+    [(None, "upper-rhine"), (" ", "upper-rhine"), (2024, "2024"), ("Río\n Maipo", "Río Maipo")],
+)
+def test_a_study_without_a_name_takes_its_folders(tmp_path, monkeypatch, given, name):
+    (folder := tmp_path / "upper-rhine").mkdir()
+    monkeypatch.chdir(folder)
+    assert load_study({"name": given, "wells": {"source": "demo"}}).name == name
+
+
 def test_a_checked_config_is_a_valid_config():
     study = parse_study(read_config(ROOT / "config/config.yaml"))
     assert study.synthetic

@@ -6,6 +6,8 @@
 #   weekly forecasts          wells, weather, forecast
 #   simulated daily heads     wells, weather, simulate
 
+# name: Central Valley            # titles the page and the figures; by default the folder's name
+
 region:
   outline: data/basin.geojson     # any format that geopandas reads
   # bounds: [6, 46, 10.5, 48]     # in place of an outline: west, south, east, north

@@ -28,6 +28,8 @@ _NEEDS = {
 
 
 class Study(Section):
+    name: str = ""
+    """Titles the page and the figures. By default it is the name of the study's folder."""
     region: Region | None = None
     """The basin. With `grace` and `land` it gives storage and its trends."""
     grace: Grace | None = None
@@ -109,5 +111,6 @@ def parse_study(config: Any) -> Study:
 def load_study(config: Any, folder: str | Path = ".") -> Study:
     """Check the settings, and find the input files that they name in the study's `folder`."""
     study = parse_study(config)
+    study.name = " ".join(study.name.split()) or Path(folder).resolve().name
     find_inputs(study, Path(folder))
     return study
