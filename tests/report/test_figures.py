@@ -146,6 +146,7 @@ def test_names_in_any_script_are_drawn_or_the_missing_font_is_named(name, tmp_pa
 
 
 def test_every_figure_has_a_caption_and_every_caption_a_figure():
-    calls = re.findall(r'figures\("\w+", ([^)]+)\)', (ROOT / "workflow/rules/report.smk").read_text())
+    rules = "".join(file.read_text() for file in (ROOT / "workflow/rules").glob("*.smk"))
+    calls = re.findall(r'figures\("[\w ]+", ([^)]+)\)', rules)
     captions = {file.stem for file in (ROOT / "workflow/report").glob("*.rst")}
     assert set(re.findall(r"\w+", " ".join(calls))) == captions - {"workflow"}
