@@ -173,8 +173,9 @@ def test_projections_beyond_the_record_are_compared_with_its_seasons(model, plan
     assert (both["upper_m"] - both["lower_m"] > scaled["upper_m"] - scaled["lower_m"]).all()
 
 
-def test_the_outlook_beats_its_baselines_and_its_chances_come_true(model):
-    scores = model.hindcast().scores
+def test_the_outlook_beats_its_baselines_and_its_chances_come_true():
+    planted = plant_wells(3, years=36)
+    scores = phreatic.Simulator().fit(planted.readings, planted.weather).hindcast().scores
     assert (scores[["skill_over_climatology", "skill_over_persistence"]][:3] > 0).all(axis=None)
     assert 0.8 < scores["coverage"].mean() < 0.97 and 0.1 < scores["below_20th_percentile"].mean() < 0.3
 
