@@ -1,3 +1,4 @@
+import hashlib
 import os
 from pathlib import Path
 
@@ -20,6 +21,10 @@ TARGETS = {
     "water_table": [],
     "report": [],
 }
+
+
+def checksum(path):
+    return Path(path).exists() and hashlib.sha256(Path(path).read_bytes()).hexdigest()
 
 
 def fingerprint(script):

@@ -1,10 +1,3 @@
-import hashlib
-
-
-def checksum(path):
-    return Path(path).exists() and hashlib.sha256(Path(path).read_bytes()).hexdigest()
-
-
 if study.forecast:
 
     # The update writes forecast.csv and the page only when it is asked for.
