@@ -4,8 +4,10 @@
 #     snakemake --cores 8 --resources gpu=1 --directory STUDY --configfile config/papers/yellow-river.yaml
 #
 # It is for comparing with the paper: the defaults fill gaps and estimate levels better.
-# docs/methods.md lists where even this overlay departs from it. On a CPU it trains for hours: with these
-# settings in the study's config, `phreatic check` tells how long.
+# docs/methods.md lists where even this overlay departs from it. On a CPU it trains for hours, and this
+# tells how long before you start:
+#
+#     phreatic check STUDY --configfile config/papers/yellow-river.yaml
 
 storage:
   gapfill: cubic_spline

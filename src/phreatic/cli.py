@@ -18,6 +18,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     init.add_argument("--demo", action="store_true", help="a synthetic basin that needs no data")
     check = commands.add_parser("check", help="read a study's config and inputs, and say what is wrong")
     check.add_argument("folder", type=Path, nargs="?", default=Path(), help="by default the current one")
+    check.add_argument(
+        "--configfile",
+        type=Path,
+        nargs="+",
+        default=[],
+        metavar="FILE",
+        help="settings to lay over the study's own, as Snakemake's option of that name does",
+    )
     options = parser.parse_args(arguments)
     try:
         if options.command == "init":
@@ -27,7 +35,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             return 0
         from phreatic.command.check import check_study
 
-        return 0 if check_study(options.folder) else 1
+        return 0 if check_study(options.folder, options.configfile) else 1
     except InputError as error:
         print(error, file=sys.stderr)
         return 1

@@ -31,9 +31,9 @@ def study(tmp_path_factory):
 
 @pytest.fixture
 def check(study, capsys):
-    def check(config):
+    def check(config, *options):
         (study / "config/config.yaml").write_text(config)
-        return main(["check", str(study)]), "".join(capsys.readouterr())
+        return main(["check", str(study), *map(str, options)]), "".join(capsys.readouterr())
 
     return check
 
@@ -65,6 +65,27 @@ def test_check_finds_several_problems_at_once(check):
     assert status == 1
     assert "PROBLEM: reconstruct.retrieval" in said
     assert "PROBLEM: forecast.test" in said
+
+
+def test_check_lays_config_files_over_the_studys_own_in_order(check, study, tmp_path):
+    smaller = tmp_path / "smaller.yaml"
+    smaller.write_text("reconstruct: {models: [lstm], network: {lstm_dim: 4}}")
+    paper = study / "config/papers/yellow-river.yaml"
+    status, said = check(CONFIG, "--configfile", paper, smaller)
+    assert status == 0
+    assert "lstm: " in said and "transformer" not in said
+    assert "Expected training time" in said
+
+    # The study's other keys of that section stay.
+    status, said = check(CONFIG.replace("2003-04", "1990-01"), "--configfile", paper)
+    assert status == 1
+    assert "PROBLEM: reconstruct.retrieval" in said
+
+
+def test_check_names_a_config_file_that_is_missing(check, tmp_path):
+    status, said = check(CONFIG, "--configfile", tmp_path / "absent.yaml")
+    assert status == 1
+    assert "absent.yaml. Give --configfile" in said
 
 
 def test_check_lists_downloads_and_missing_logins(check, monkeypatch, tmp_path):

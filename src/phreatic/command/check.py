@@ -2,7 +2,7 @@
 
 import logging
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import chdir
 from functools import partial
 from pathlib import Path
@@ -52,9 +52,9 @@ class _Indented(logging.Formatter):
         return f"  {'Warning: ' * (record.levelno >= logging.WARNING)}{record.getMessage()}"
 
 
-def check_study(folder: Path) -> bool:
+def check_study(folder: Path, overlays: Sequence[Path] = ()) -> bool:
     """Print the findings, and return whether the study can run."""
-    study = load_study(read_config(folder / CONFIG_FILE), folder)
+    study = load_study(_settings(folder / CONFIG_FILE, overlays), folder)
     if study.synthetic:
         print("The config is valid. This is the synthetic demo: a run makes its data and downloads nothing.")
         return True
@@ -69,6 +69,20 @@ def check_study(folder: Path) -> bool:
         library.removeHandler(handler)
     print(f"\nProblems to mend: {problems}" if problems else "\nNo problem found.")
     return not problems
+
+
+def _settings(own: Path, overlays: Sequence[Path]) -> dict[str, Any]:
+    """As in Snakemake, later files win key by key, and overlays may stand in for the study's own file."""
+    if not overlays:
+        return read_config(own)
+    from snakemake.utils import update_config  # slow to load
+
+    config = read_config(own) if own.exists() else {}
+    for overlay in overlays:
+        if not overlay.is_file():
+            raise InputError(f"There is no {overlay.resolve()}. Give --configfile from the current folder.")
+        update_config(config, read_config(overlay))
+    return config
 
 
 def _run_steps(study: Study) -> int:

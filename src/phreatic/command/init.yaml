@@ -5,6 +5,7 @@
 #   monthly level maps        those, and wells and reconstruct
 #   weekly forecasts          wells, weather, forecast
 #   simulated daily heads     wells, weather, simulate
+#   maps of the water table   wells, water_table
 
 # name: Central Valley            # titles the page and the figures; by default the folder's name
 
@@ -26,13 +27,12 @@ wells:
   # aquifer: shallow              # which one to map, if the sites name several
   # date_format: "%d/%m/%Y"       # if day and month cannot be told apart
 
-reconstruct:
-  training: [2018-01, 2023-12]    # months with readings to learn from, two years or more
-  retrieval: [2003-01, 2017-12]   # months to estimate, which GRACE and the land model must cover
+reconstruct: {}                   # learns from every reading, and estimates all months that the grids cover
 
-# For forecasts or simulations alone, uncomment these and delete region, grace, land and reconstruct.
+# Uncomment the other jobs that you want. They need none of region, grace, land and reconstruct.
 # weather: {source: file, path: data/weather.csv}   # date, and precipitation_mm, temperature_c or pet_mm
 # forecast:
 #   test: [2023-01-01, 2023-12-31]                  # hindcast period; nothing is fitted on it
 #   horizon: 12                                     # weeks
 # simulate: {}                                      # gaps, droughts, a seasonal outlook and scenarios
+# water_table: {}                                   # or {terrain: data/dem.tif, specific_yield: 0.1}

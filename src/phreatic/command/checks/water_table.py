@@ -22,11 +22,5 @@ def check_water_table(study: Any, wells: Wells, _: Any) -> None:
     grid = Grid.of(known, settings.resolution)
     Yields.of(settings.specific_yield, wells)
     months = known.months
-    log.info(
-        "%d maps from %s to %s, on %d by %d cells of %g°",
-        len(months),
-        months[0],
-        months[-1],
-        *grid.shape,
-        grid.resolution,
-    )
+    maps = f"{len(months)} maps from {months[0]} to" if len(months) > 1 else "One map, for"
+    log.info("%s %s, on %d by %d cells of %g°", maps, months[-1], *grid.shape, grid.resolution)
