@@ -23,7 +23,9 @@ def test_the_library_page_runs_as_written(tmp_path, monkeypatch):
     assert names["levels"].trends["trend_mm_per_month"][0] == pytest.approx(-12.5, rel=0.3)
     assert float(names["fall"].mean()) < -1.5
     assert names["heads"].median.shape == (12, 12)
-    for name in ("wells", "weather", "forecaster", "heads", "basin", "model", "levels"):
+    assert names["dry"].summary["change_m"].item() < 0
+    assert names["lost"]["level_m"].iloc[0] == pytest.approx(-0.15 * 17, rel=0.3)
+    for name in ["wells", "weather", "forecaster", "heads", "simulator", "table", "basin", "model", "levels"]:
         names[name].save(name)
         assert repr(phreatic.load(name)) == repr(names[name])
         assert len(repr(names[name])) < 600
