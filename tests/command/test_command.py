@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 import zipfile
@@ -56,6 +57,16 @@ def test_check_tells_what_it_found_and_writes_nothing(check, study):
     assert "readings of 40 wells" in said
     assert "set aside: flat line" in said
     assert not (study / "results").exists()
+
+
+def test_the_tutorials_config_passes_the_check_that_it_shows(check):
+    page = (ROOT / "docs/tutorial.md").read_text()
+    status, said = check("".join(re.findall(r"```yaml\n(.*?)```", page, re.DOTALL)))
+    assert status == 0
+    shown = re.search(r"\$ phreatic check\n(.*?)```", page, re.DOTALL)[1].splitlines()
+    assert set(shown) - set(said.splitlines()) == {"..."}
+    assert "40 wells will be simulated" in said
+    assert "2 maps from 2019-04 to 2023-04" in said
 
 
 def test_check_finds_several_problems_at_once(check):
