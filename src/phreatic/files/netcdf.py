@@ -4,6 +4,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import h5py
 import numpy as np
 import xarray as xr
 
@@ -20,6 +21,8 @@ _AXES = {
 }
 _COMPRESS_FROM_BYTES = 2**16
 _CHUNK_BYTES = 2**22
+# HDF5's "object modification time" message, up to the four bytes that hold the time.
+_TIME_MESSAGE = bytes.fromhex("1200 0800 00000000 01000000")
 
 
 def _wgs84() -> dict[str, Any]:
@@ -82,6 +85,20 @@ def write_netcdf(
         dataset.attrs["comment"] = SYNTHETIC_NOTICE
     # The classic model stores text attributes as characters, the one form that every netCDF tool reads.
     dataset.to_netcdf(path, engine="h5netcdf", format="NETCDF4_CLASSIC")
+    _clear_times_of_writing(path)
+
+
+def _clear_times_of_writing(path: str | Path) -> None:
+    """h5netcdf dates each text variable, and cannot be told not to. Equal data should give equal files,
+    so that the steps which read them need not run again."""
+    with h5py.File(path) as file:
+        headers = [h5py.h5o.get_info(x.id).addr for x in file.values() if x.dtype.kind == "S"]
+    with Path(path).open("r+b") as file:
+        for header in headers:
+            file.seek(header)
+            if (found := file.read(256).find(_TIME_MESSAGE)) >= 0:
+                file.seek(header + found + len(_TIME_MESSAGE))
+                file.write(bytes(4))
 
 
 def open_netcdf(path: str | Path) -> xr.Dataset:
