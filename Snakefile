@@ -1,5 +1,6 @@
 from snakemake.utils import min_version
 
+from phreatic.config.inputs import study_inputs
 from phreatic.config.launch import check_config_file, study_or_exit
 
 min_version("9.27")
@@ -26,6 +27,10 @@ include: "workflow/rules/forecast.smk"
 include: "workflow/rules/report.smk"
 include: "workflow/rules/simulate.smk"
 include: "workflow/rules/water_table.smk"
+
+
+# After every rule that has a script.
+reruns = Reruns(workflow, flatten(TARGETS.values()), data=[path for _, _, path in study_inputs(study)])
 
 
 rule all:

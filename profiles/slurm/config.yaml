@@ -6,8 +6,6 @@ slurm-init-seconds-before-status-checks: 15
 # Training asks for more time at its second attempt, and resumes from its finished chunks.
 retries: 1
 
-rerun-triggers: [mtime, params, input]
-rerun-incomplete: true
 show-failed-logs: true
 
 # Name your site's account and partitions, if its defaults will not do.

@@ -98,7 +98,8 @@ def test_update_forecast_refits_says_so_and_loses_nothing(released, tmp_path, ru
     changed = {
         f.name for f in results_of(released) if (released / f).read_bytes() != (study / f).read_bytes()
     }
-    assert changed <= {"forecast.csv", "update.csv", "sites.csv"}
+    assert changed <= {"forecast.csv", "update.csv", "sites.csv", "region.nc"}
+    assert changed <= {file.name for file in study.glob("earlier_results/**/*")}
     kept = {file.read_bytes() for file in study.glob("results/forecast/issued/*")}
     assert kept > {
         (released / "results/forecast" / name).read_bytes() for name in ("forecast.csv", "update.csv")
@@ -106,3 +107,20 @@ def test_update_forecast_refits_says_so_and_loses_nothing(released, tmp_path, ru
     assert len(read_table(study / "results/forecast/track_record.csv")) >= 20
     page = (study / "results/report.html").read_text("utf-8")
     assert '<section id="explore">' in page and "Groundwater level" in page and "2023-11-13" in page
+
+
+def test_a_run_moves_it_aside_whole_and_says_so(released, tmp_path, run_workflow):
+    study = shutil.copytree(released, tmp_path / "study")
+    (study / "results/forecast/notes.txt").write_text("mine")
+    config = yaml.safe_load((study / "config/config.yaml").read_text())
+    del config["reconstruct"]  # so that no rule of today's names its files
+    (study / "config/config.yaml").write_text(yaml.safe_dump(config))
+    terminal = run_workflow(study, "read_wells").stdout
+
+    def contents(folder):
+        return {file.relative_to(folder): file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+
+    assert "made by an earlier version" in terminal and "refitted from the study's inputs" in terminal
+    (earlier,) = study.glob("earlier_results/*")
+    assert contents(earlier) == contents(released / "results")
+    assert [file.name for file in study.glob("results/forecast/*")] == ["notes.txt"]

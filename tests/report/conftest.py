@@ -29,10 +29,11 @@ def results(run_workflow, tmp_path_factory):
     names = {"well_id": dict(zip(basin.wells["well_id"], ODD_NAMES, strict=False))}
     zones = dict(zip(ODD_NAMES, basin.zones.values(), strict=False))
     basin = replace(basin, wells=basin.wells.replace(names), levels=basin.levels.replace(names), zones=zones)
+    (study / "config").mkdir()
+    (study / "config" / "config.yaml").write_text(yaml.safe_dump(CONFIG))
+    run_workflow(study, "make_demo")
     write_basin(basin, study / "results" / "demo")
     for table in (study / "results" / "demo").glob("*.csv"):  # as a user's own file would spell it
         table.write_bytes(table.read_bytes().replace(b"'=1+1", b"=1+1"))
-    (study / "config").mkdir()
-    (study / "config" / "config.yaml").write_text(yaml.safe_dump(CONFIG))
     run_workflow(study)
     return study / "results"

@@ -1,6 +1,7 @@
-import hashlib
 import os
 from pathlib import Path
+
+from reruns import Reruns
 
 from phreatic.fingerprint import code_fingerprint
 
@@ -23,9 +24,6 @@ TARGETS = {
 }
 
 
-def checksum(path):
-    return Path(path).exists() and hashlib.sha256(Path(path).read_bytes()).hexdigest()
-
-
 def fingerprint(script):
+    """For a script that needs to know its own code, as training does to name its chunks."""
     return code_fingerprint(ROOT / "workflow" / "scripts" / f"{script}.py")

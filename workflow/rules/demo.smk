@@ -16,7 +16,5 @@ if study.synthetic:
         resources:
             mem_mb=500,
             runtime=5,
-        params:
-            code=fingerprint("make_demo"),
         script:
             "../scripts/make_demo.py"

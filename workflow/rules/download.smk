@@ -1,16 +1,3 @@
-from phreatic.errors import InputError
-from phreatic.sources.credentials import require_credentials
-
-
-onstart:
-    try:
-        require_credentials(
-            job.params.product for job in workflow.dag.needrun_jobs() if job.params.get("product")
-        )
-    except InputError as error:
-        raise WorkflowError(str(error)) from None
-
-
 # The files go to the cache, outside the outputs, which Snakemake deletes when a job fails.
 # The connection's settings are resources, so that changing them reruns nothing.
 if study.grace or study.land:
@@ -39,7 +26,6 @@ if study.grace or study.land:
             ),
             url=lambda wildcards: study.downloads.urls.get(wildcards.source),
             cache=study.downloads.cache,
-            code=fingerprint("download_product"),
         script:
             "../scripts/download_product.py"
 
@@ -69,7 +55,6 @@ if study.wells and study.wells.source == "usgs":
         params:
             period=study.downloads.period,
             cache=study.downloads.cache,
-            code=fingerprint("download_usgs"),
         script:
             "../scripts/download_usgs.py"
 
@@ -98,6 +83,5 @@ if study.weather and study.weather.source == "era5_land":
             product="era5_land",
             period=study.downloads.period,
             cache=study.downloads.cache,
-            code=fingerprint("download_era5"),
         script:
             "../scripts/download_era5.py"

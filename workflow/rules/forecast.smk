@@ -29,7 +29,6 @@ if study.forecast:
             settings=study.forecast.record_settings,
             seed=study.seed,
             synthetic=study.synthetic,
-            code=fingerprint("prepare_forecast"),
         script:
             "../scripts/prepare_forecast.py"
 
@@ -59,7 +58,6 @@ if study.forecast:
                 ablations=not set(members) <= set(study.forecast.candidates),
                 seed=study.seed,
                 synthetic=study.synthetic,
-                code=fingerprint("fit_forecasters"),
             script:
                 "../scripts/fit_forecasters.py"
 
@@ -93,7 +91,6 @@ if study.forecast:
             screen=study.wells.screen,
             archive=lambda wildcards: ISSUED_FORECASTS,
             synthetic=study.synthetic,
-            code=fingerprint("select_forecast"),
         script:
             "../scripts/select_forecast.py"
 

@@ -25,7 +25,6 @@ if study.reconstruct:
             variogram=study.reconstruct.variogram,
             seed=study.seed,
             synthetic=study.synthetic,
-            code=fingerprint("interpolate_wells"),
         script:
             "../scripts/interpolate_wells.py"
 

@@ -76,7 +76,6 @@ if study.reconstruct and study.reconstruct.networks:
             runtime=30,
         params:
             synthetic=study.synthetic,
-            code=fingerprint("retrieve_network"),
         script:
             "../scripts/retrieve_network.py"
 

@@ -41,7 +41,6 @@ if study.reconstruct:
         params:
             settings=reconstruction.of_training | {"seed": study.seed},
             synthetic=study.synthetic,
-            code=fingerprint("prepare_training"),
         script:
             "../scripts/prepare_training.py"
 
@@ -65,7 +64,6 @@ if study.reconstruct:
             retrieval=reconstruction.retrieval,
             changes=reconstruction.changes,
             synthetic=study.synthetic,
-            code=fingerprint("list_months"),
         script:
             "../scripts/list_months.py"
 
@@ -90,7 +88,6 @@ if study.reconstruct:
             plan=PLAN,
             folder=lambda wildcards, output: str(Path(output.maps[0]).parents[2]),
             synthetic=study.synthetic,
-            code=fingerprint("fit_pooled"),
         script:
             "../scripts/fit_pooled.py"
 
@@ -114,7 +111,6 @@ if study.reconstruct:
             plan=PLAN,
             folder=lambda wildcards, output: str(Path(output.maps[0]).parents[2]),
             synthetic=study.synthetic,
-            code=fingerprint("fit_baselines"),
         script:
             "../scripts/fit_baselines.py"
 
@@ -142,7 +138,6 @@ if study.reconstruct:
             eligible=reconstruction.models,
             networks=list(product(reconstruction.interpolation, reconstruction.networks)),
             synthetic=study.synthetic,
-            code=fingerprint("select_model"),
         script:
             "../scripts/select_model.py"
 
@@ -174,7 +169,6 @@ if study.reconstruct:
         params:
             changes=reconstruction.changes,
             synthetic=study.synthetic,
-            code=fingerprint("publish_levels"),
         script:
             "../scripts/publish_levels.py"
 
@@ -207,7 +201,6 @@ if study.reconstruct:
         params:
             choices=CHOICES,
             synthetic=study.synthetic,
-            code=fingerprint("score_as_paper"),
         script:
             "../scripts/score_as_paper.py"
 

@@ -36,7 +36,6 @@ if study.grace:
             runtime=10,
         params:
             synthetic=study.synthetic,
-            code=fingerprint("draw_storage"),
         script:
             "../scripts/draw_storage.py"
 
@@ -70,7 +69,6 @@ if study.reconstruct:
             runtime=10,
         params:
             synthetic=study.synthetic,
-            code=fingerprint("draw_reconstruction"),
         script:
             "../scripts/draw_reconstruction.py"
 
@@ -101,7 +99,6 @@ if study.reconstruct:
         params:
             transformers=[(model, method) for model in TRANSFORMERS for method in CHOICES["interpolation"]],
             synthetic=study.synthetic,
-            code=fingerprint("draw_models"),
         script:
             "../scripts/draw_models.py"
 
@@ -134,7 +131,6 @@ if study.forecast:
             runtime=10,
         params:
             synthetic=study.synthetic,
-            code=fingerprint("draw_forecast"),
         script:
             "../scripts/draw_forecast.py"
 
@@ -155,7 +151,6 @@ if study.forecast:
             runtime=20,
         params:
             synthetic=study.synthetic,
-            code=fingerprint("draw_hydrographs"),
         script:
             "../scripts/draw_hydrographs.py"
 
@@ -207,7 +202,6 @@ rule record_provenance:
     params:
         inputs=study_inputs(study),
         config=study.model_dump(mode="json"),
-        code=fingerprint("record_provenance"),
     script:
         "../scripts/record_provenance.py"
 
@@ -233,7 +227,6 @@ rule write_page:
         runtime=10,
     params:
         synthetic=study.synthetic,
-        code=fingerprint("write_page"),
     script:
         "../scripts/write_page.py"
 
@@ -259,7 +252,6 @@ rule export_gis:
         runtime=10,
     params:
         synthetic=study.synthetic,
-        code=fingerprint("export_gis"),
     script:
         "../scripts/export_gis.py"
 

@@ -28,7 +28,6 @@ if study.simulate:
             runtime=15,
         params:
             settings=study.simulate.plan_settings,
-            code=fingerprint("plan_simulation"),
         script:
             "../scripts/plan_simulation.py"
 
@@ -47,8 +46,6 @@ if study.simulate:
         resources:
             mem_mb=lambda wildcards, input: int(1000 + 2 * input.size_mb),
             runtime=lambda wildcards, attempt: 30 * attempt,
-        params:
-            code=fingerprint("fit_simulator"),
         script:
             "../scripts/fit_simulator.py"
 
@@ -73,7 +70,6 @@ if study.simulate:
             outlook_months=study.simulate.outlook_months,
             scenarios=SCENARIOS,
             seed=study.seed,
-            code=fingerprint("simulate_wells"),
         script:
             "../scripts/simulate_wells.py"
 
@@ -105,7 +101,6 @@ if study.simulate:
             outlook_months=study.simulate.outlook_months,
             seed=study.seed,
             synthetic=study.synthetic,
-            code=fingerprint("publish_simulation"),
         script:
             "../scripts/publish_simulation.py"
 
@@ -137,7 +132,6 @@ if study.simulate:
             runtime=10,
         params:
             synthetic=study.synthetic,
-            code=fingerprint("draw_simulation"),
         script:
             "../scripts/draw_simulation.py"
 

@@ -1,11 +1,8 @@
-from phreatic.config.paths import companions
-
 if study.region:
-    SHAPES = [file for file in (study.region.outline, study.region.zones) if file]
 
     rule define_region:
         input:
-            SHAPES + companions(SHAPES),
+            [file for file in (study.region.outline, study.region.zones) if file],
         output:
             grid="results/region.nc",
             shapes="results/region.geojson",
@@ -22,7 +19,6 @@ if study.region:
             shapes=study.region.model_dump(exclude={"resolution"}),
             resolution=study.region.resolution,
             synthetic=study.synthetic,
-            code=fingerprint("define_region"),
         script:
             "../scripts/define_region.py"
 
@@ -48,7 +44,6 @@ if study.grace:
         params:
             unit=lambda wildcards: study.grace.unit_of(wildcards.source),
             synthetic=study.synthetic,
-            code=fingerprint("read_grace"),
         script:
             "../scripts/read_grace.py"
 
@@ -70,7 +65,6 @@ if study.grace:
             runtime=30,
         params:
             synthetic=study.synthetic,
-            code=fingerprint("read_land"),
         script:
             "../scripts/read_land.py"
 
@@ -99,7 +93,6 @@ if study.grace:
             smoothing_km=study.storage.smoothing_km,
             gain_factors=study.grace.gain_factors,
             synthetic=study.synthetic,
-            code=fingerprint("derive_storage"),
         script:
             "../scripts/derive_storage.py"
 
@@ -119,6 +112,5 @@ if study.grace:
             runtime=5,
         params:
             synthetic=study.synthetic,
-            code=fingerprint("score_gap_filling"),
         script:
             "../scripts/score_gap_filling.py"

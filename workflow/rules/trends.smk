@@ -23,7 +23,6 @@ if study.grace:
             runtime=10,
         params:
             synthetic=study.synthetic,
-            code=fingerprint("estimate_storage_trends"),
         script:
             "../scripts/estimate_storage_trends.py"
 
@@ -53,7 +52,6 @@ if study.wells:
             months=study.reconstruct and study.reconstruct.months,
             max_distance_km=study.reconstruct.max_distance_km if study.reconstruct else 150,
             synthetic=study.synthetic,
-            code=fingerprint("measure_trends"),
         script:
             "../scripts/measure_trends.py"
 
@@ -98,7 +96,6 @@ if study.wells:
             runtime=5,
         params:
             synthetic=study.synthetic,
-            code=fingerprint("estimate_level_trends"),
         script:
             "../scripts/estimate_level_trends.py"
 

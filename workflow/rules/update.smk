@@ -1,4 +1,7 @@
+from phreatic.reruns.receipts import made_together
+
 if study.forecast:
+    OTHER_FILES = [path for job in OTHER_RESULTS for path in job.values()]
 
     # The update writes forecast.csv and the page only when it is asked for.
     ruleorder: select_forecast > update_forecast
@@ -30,12 +33,13 @@ if study.forecast:
         params:
             # As inputs, the models and the other jobs' results would be made again from the new readings.
             forecaster=lambda wildcards: FORECASTER,
-            saved=lambda wildcards: checksum(FORECASTER),
+            saved=lambda wildcards: reruns.checksums.of(FORECASTER),
             released={
                 name: f"{FORECAST_MODELS}/{name}/weights.safetensors" for name in study.forecast.candidates
             },
-            stored=[
-                *OTHER_RESULTS,
+            # After a run of only some rules, one job's maps could otherwise lie on another's old grid.
+            stored=lambda wildcards: [
+                *OTHER_RESULTS * made_together(OTHER_FILES),
                 {"quality": "results/wells/quality.csv"},
                 {"provenance": "results/provenance.json"},
             ],
@@ -44,6 +48,5 @@ if study.forecast:
             screen=study.wells.screen,
             config=study.model_dump(mode="json"),
             synthetic=study.synthetic,
-            code=fingerprint("update_forecast"),
         script:
             "../scripts/update_forecast.py"

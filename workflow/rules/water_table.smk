@@ -24,7 +24,6 @@ if study.water_table:
             settings=study.water_table.of_survey,
             specific_yield=study.water_table.specific_yield,
             aquifer=study.wells.aquifer,
-            code=fingerprint("survey_water_table"),
         script:
             "../scripts/survey_water_table.py"
 
@@ -46,7 +45,6 @@ if study.water_table:
             settings=study.water_table.model_dump(include={"confined", "max_distance_km"}),
             resolution=study.water_table.resolution,
             seed=study.seed,
-            code=fingerprint("fit_water_table"),
         script:
             "../scripts/fit_water_table.py"
 
@@ -69,7 +67,6 @@ if study.water_table:
             confined=study.water_table.confined,
             seed=study.seed,
             synthetic=study.synthetic,
-            code=fingerprint("score_water_table"),
         script:
             "../scripts/score_water_table.py"
 
@@ -96,7 +93,6 @@ if study.water_table:
         params:
             changes=study.water_table.changes,
             synthetic=study.synthetic,
-            code=fingerprint("publish_water_table"),
         script:
             "../scripts/publish_water_table.py"
 
@@ -118,7 +114,6 @@ if study.water_table:
             runtime=30,
         params:
             synthetic=study.synthetic,
-            code=fingerprint("export_water_table"),
         script:
             "../scripts/export_water_table.py"
 
@@ -142,7 +137,6 @@ if study.water_table:
             runtime=10,
         params:
             synthetic=study.synthetic,
-            code=fingerprint("draw_water_table"),
         script:
             "../scripts/draw_water_table.py"
 
@@ -173,7 +167,6 @@ if study.water_table and study.grace:
             runtime=5,
         params:
             synthetic=study.synthetic,
-            code=fingerprint("compare_wells_with_grace"),
         script:
             "../scripts/compare_wells_with_grace.py"
 
@@ -200,7 +193,6 @@ if study.water_table and study.reconstruct:
             runtime=15,
         params:
             synthetic=study.synthetic,
-            code=fingerprint("set_levels_on_water_table"),
         script:
             "../scripts/set_levels_on_water_table.py"
 

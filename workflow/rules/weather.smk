@@ -1,5 +1,4 @@
 from phreatic.config.inputs import weather_files
-from phreatic.config.paths import companions
 
 if study.weather:
     TARGETS["weather"].append("results/weather.nc")
@@ -11,7 +10,6 @@ if study.weather:
         input:
             files=weather_files(study),
             stations=study.weather.stations or [],
-            companions=companions(study.weather.stations or []),
             sites="results/wells/sites.csv",
             readings=WELL_FILES["readings"],
         output:
@@ -29,6 +27,5 @@ if study.weather:
         params:
             layout=study.weather.layout,
             synthetic=study.synthetic,
-            code=fingerprint("read_weather"),
         script:
             "../scripts/read_weather.py"

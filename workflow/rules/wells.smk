@@ -1,5 +1,3 @@
-from phreatic.config.paths import companions
-
 WELL_FILES = {
     "sites": "results/wells/sites.csv",
     "readings": "results/work/readings.parquet",
@@ -17,7 +15,6 @@ if study.wells:
         input:
             sites=study.wells.sites or [],
             levels=study.wells.levels,
-            companions=companions(study.wells.sites or []),
             region="results/region.geojson" if study.region else [],
         output:
             **WELL_FILES,
@@ -33,7 +30,6 @@ if study.wells:
         params:
             layout=study.wells.layout,
             synthetic=study.synthetic,
-            code=fingerprint("read_wells"),
         script:
             "../scripts/read_wells.py"
 
@@ -60,7 +56,6 @@ if study.wells:
             aquifer=study.wells.aquifer,
             screen=study.wells.screen,
             synthetic=study.synthetic,
-            code=fingerprint("average_months"),
         script:
             "../scripts/average_months.py"
 
@@ -84,7 +79,6 @@ if study.wells:
             test=study.forecast and study.forecast.test,
             screen=study.wells.screen,
             synthetic=study.synthetic,
-            code=fingerprint("average_weeks"),
         script:
             "../scripts/average_weeks.py"
 
@@ -111,6 +105,5 @@ if study.wells:
             runtime=10,
         params:
             synthetic=study.synthetic,
-            code=fingerprint("tabulate_readings"),
         script:
             "../scripts/tabulate_readings.py"

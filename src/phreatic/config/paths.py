@@ -9,20 +9,8 @@ from phreatic.config.base import DEMO_FOLDER, IS_INPUT, Section, parts
 from phreatic.config.wells import USGS_FOLDER
 from phreatic.errors import InputError
 
-_COMPANIONS = (".dbf", ".shx", ".prj", ".cpg")
-# Notes and a raster's statistics, too.
-_NOT_DATA = (*_COMPANIONS, ".md", ".pdf", ".xml")
-
-
-def companions(paths: list[str]) -> list[str]:
-    """The files in which shapefiles keep their names and coordinate system; a change there must rerun too."""
-    shapefiles = [Path(path) for path in paths if path.lower().endswith(".shp")]
-    return sorted(
-        str(file)
-        for path in shapefiles
-        for file in path.parent.glob(f"{glob.escape(path.stem)}.*")
-        if file.suffix.lower() in _COMPANIONS
-    )
+# A shapefile's companions, notes, and a raster's statistics.
+_NOT_DATA = (".dbf", ".shx", ".prj", ".cpg", ".md", ".pdf", ".xml")
 
 
 def find_inputs(study: Section, folder: Path) -> None:
