@@ -8,22 +8,28 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+import geopandas
 import yaml
 
 from phreatic.demo.basin import synthetic_basin, write_basin
 
 ROOT = Path(__file__).parents[1]
+STORAGE = {
+    "region": {"outline": "data/outline.geojson"},
+    "grace": {"source": "file", "path": "data/grace.nc"},
+    "land": {"source": "file", "path": "data/gldas.nc"},
+}
+WEATHER = {"weather": {"source": "file", "path": "data/weather.csv"}}
 # The first two cost a few seconds a run.
 SECTIONS = {
-    "weather": {"weather": {"source": "file", "path": "data/weather.csv"}},
+    "weather": WEATHER,
     "region": {"region": {"outline": "data/outline.geojson"}},
-    "forecast": {"forecast": {"test": ["2023-03-01", "2023-09-30"], "horizon": 2, "models": ["ridge"]}},
+    "forecast": WEATHER
+    | {"forecast": {"test": ["2023-03-01", "2023-09-30"], "horizon": 2, "models": ["ridge"]}},
     "water_table": {"water_table": {"months": ["2021-04", "2023-04"], "scores": False}},
-    "storage": {
-        "region": {"outline": "data/outline.geojson"},
-        "grace": {"source": "file", "path": "data/grace.nc"},
-        "land": {"source": "file", "path": "data/gldas.nc"},
-    },
+    "simulate": WEATHER | {"simulate": {}},
+    "storage": STORAGE,
+    "reconstruct": STORAGE | {"reconstruct": {"interpolation": ["idw"]}},
 }
 # Records of how a run went, and the history of forecasts.
 NOT_COMPARED = {".receipts", "logs", "benchmarks", "work", "issued"}
@@ -65,6 +71,11 @@ class ChangingStudy:
     def change_every_date(self):
         for path in self.folder.rglob("*"):
             os.utime(path, (date := self.rng.randrange(10**9, 2**32), date))
+
+    def change_the_outline(self):
+        path = self.folder / "data/outline.geojson"
+        geopandas.read_file(path).scale(0.95, 0.95).to_file(path)
+        os.utime(path, (10**9, 10**9))
 
     def change_the_unit(self):
         self.unit = "ft" if self.unit == "m" else "m"

@@ -193,6 +193,14 @@ def test_a_result_edited_or_deleted_by_hand_is_made_again_and_the_edit_kept(toy)
     assert kept()["results/models/a.nc"].startswith("xxx") and kept()["results/maps/mine.qml"] == "my style"
 
 
+def test_an_edit_to_any_file_of_a_step_that_writes_the_studys_data_stays(toy):
+    write("results/sites.csv", "edited")
+    checksums = Checksums(Path(".snakemake/checksums.json"))
+    assert Plan(toy.steps(), checksums).damage.keys() == {"read"}
+    plan = Plan(toy.steps(), checksums, data=["results/work/readings"])
+    assert not plan.damage and "page" in plan.changes and "read" not in plan.changes
+
+
 def test_deleted_work_files_are_made_only_when_needed(toy):
     shutil.rmtree("results/work")
     assert not toy.run()
