@@ -29,6 +29,10 @@ include: "workflow/rules/simulate.smk"
 include: "workflow/rules/water_table.smk"
 
 
+# Results come before figures. The scheduler would never choose a rule of negative priority.
+for step in workflow.rules:
+    step.priority = 0 if step.name.startswith("draw_") else 1
+
 # After every rule that has a script.
 reruns = Reruns(workflow, flatten(TARGETS.values()), data=[path for _, _, path in study_inputs(study)])
 

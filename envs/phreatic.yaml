@@ -6,19 +6,22 @@ dependencies:
   - python =3.12
   - cftime
   - filelock
+  - fonttools
   - geopandas >=1.0
   - h5netcdf >=1.7
   - h5py
   - jinja2
   - lightgbm >=4
-  - matplotlib-base >=3.9
+  - matplotlib-base >=3.10
   - numba
   - numpy >=2
   - pandas >=3
   - plotly >=6
+  - pillow
   - pooch >=1.9
   - pyarrow
   - pydantic >=2.7
+  - pypdfium2 >=5
   - pyproj
   - python-calamine
   - pytorch-cpu >=2.13

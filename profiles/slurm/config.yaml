@@ -39,9 +39,7 @@ groups:
   - score_as_paper=summary
   - select_forecast=summary
   - draw_reconstruction=summary
-  - draw_models=summary
   - draw_forecast=summary
-  - draw_hydrographs=summary
   - publish_simulation=simulation
   - draw_simulation=simulation
   - survey_water_table=summary
@@ -69,5 +67,4 @@ set-resources:
   estimate_level_trends: *short
   score_as_paper: *short
   draw_reconstruction: *short
-  draw_models: *short
   write_page: *short

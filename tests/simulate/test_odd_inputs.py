@@ -58,7 +58,7 @@ def test_every_file_and_figure_is_made_for_wells_with_next_to_nothing():
         draw.seasonal_outlook(files["outlook"], heads),
         draw.scenarios(files["scenarios"]),
     ]
-    assert all(figure.axes or figure.texts for figure in figures)
+    assert all(figure.axes or figure.notes for figure in figures)
 
 
 def test_the_model_and_its_answers_are_saved_shown_and_drawn(tmp_path):

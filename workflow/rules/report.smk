@@ -9,6 +9,7 @@ figures = lambda category, *names: {
     name: [png(name, category), f"results/figures/{name}.pdf"] for name in names
 }
 files_if = lambda condition, **files: files if condition else {}
+HEADING = dict(study=study.name, synthetic=study.synthetic)
 
 
 report: "../report/workflow.rst"
@@ -35,7 +36,7 @@ if study.grace:
             mem_mb=1000,
             runtime=10,
         params:
-            synthetic=study.synthetic,
+            **HEADING,
         script:
             "../scripts/draw_storage.py"
 
@@ -55,9 +56,19 @@ if study.reconstruct:
             wells="results/wells/scores.csv",
             trends="results/trends.nc",
             trend_table="results/trends.csv",
+            well_levels="results/well_levels.csv",
+            pixels="results/paper/pixels.nc",
+            model_series="results/paper/series.csv",
+            attention=expand(
+                "results/models/{interpolation}/{model}/attention.nc",
+                model=TRANSFORMERS,
+                interpolation=CHOICES["interpolation"],
+            ),
         output:
-            **figures("Reconstruction", "study_area", "level_series", "level_trends"),
+            **figures("Reconstruction", "study_area", "level_series", "level_hydrographs", "level_trends"),
             **figures("Validation", "model_skill", "skill_map", "skill_by_year"),
+            **figures("Models", "r2_violins", "r2_maps", "model_series", "model_trends"),
+            **files_if(TRANSFORMERS, **figures("Models", "attention")),
         log:
             "results/logs/draw_reconstruction.log",
         benchmark:
@@ -65,44 +76,21 @@ if study.reconstruct:
         conda:
             ENVIRONMENT
         resources:
-            mem_mb=1000,
-            runtime=10,
+            mem_mb=lambda wildcards, input: int(1000 + 5 * input.size_mb),
+            runtime=20,
         params:
-            synthetic=study.synthetic,
+            **HEADING,
+            hydrographs=study.report.hydrographs,
+            transformers=[(model, method) for model in TRANSFORMERS for method in CHOICES["interpolation"]],
         script:
             "../scripts/draw_reconstruction.py"
 
     rule draw_models:
         """Every model side by side, as the Yellow River paper shows them."""
         input:
-            shapes="results/region.geojson",
-            pixels="results/paper/pixels.nc",
-            series="results/paper/series.csv",
-            trends="results/trends.nc",
-            attention=expand(
-                "results/models/{interpolation}/{model}/attention.nc",
-                model=TRANSFORMERS,
-                interpolation=CHOICES["interpolation"],
-            ),
-        output:
-            **figures("Models", "r2_violins", "r2_maps", "model_series", "model_trends"),
-            **files_if(TRANSFORMERS, **figures("Models", "attention")),
-        log:
-            "results/logs/draw_models.log",
-        benchmark:
-            "results/benchmarks/draw_models.tsv"
-        conda:
-            ENVIRONMENT
-        resources:
-            mem_mb=1000,
-            runtime=10,
-        params:
-            transformers=[(model, method) for model in TRANSFORMERS for method in CHOICES["interpolation"]],
-            synthetic=study.synthetic,
-        script:
-            "../scripts/draw_models.py"
+            rules.draw_reconstruction.output.r2_maps,
 
-    TARGETS["reconstruct"] += rules.draw_reconstruction.output + rules.draw_models.output
+    TARGETS["reconstruct"] += rules.draw_reconstruction.output
 
 
 if study.forecast:
@@ -115,9 +103,12 @@ if study.forecast:
             hindcast="results/forecast/hindcast.csv",
             losses="results/forecast/losses.csv",
             shap="results/forecast/shap.csv",
+            forecast="results/forecast/forecast.csv",
+            well_scores="results/forecast/well_scores.csv",
             weekly="results/work/weekly.nc",
         output:
-            **figures("Forecast", "well_graph", "skill_by_horizon", "predicted_observed", "shap"),
+            **figures("Forecast", "hydrographs", "well_graph", "skill_by_horizon"),
+            **figures("Forecast", "predicted_observed", "shap"),
             **files_if(set(FORECAST_JOBS) - {"statistical"}, **figures("Forecast", "loss_curves")),
             **files_if(study.forecast.ablations, **figures("Forecast", "ablations")),
         log:
@@ -128,33 +119,18 @@ if study.forecast:
             ENVIRONMENT
         resources:
             mem_mb=2000,
-            runtime=10,
+            runtime=20,
         params:
-            synthetic=study.synthetic,
+            **HEADING,
+            hydrographs=study.report.hydrographs,
         script:
             "../scripts/draw_forecast.py"
 
     rule draw_hydrographs:
         input:
-            forecast="results/forecast/forecast.csv",
-            weekly="results/work/weekly.nc",
-        output:
-            **figures("Forecast", "hydrographs"),
-        log:
-            "results/logs/draw_hydrographs.log",
-        benchmark:
-            "results/benchmarks/draw_hydrographs.tsv"
-        conda:
-            ENVIRONMENT
-        resources:
-            mem_mb=1000,
-            runtime=20,
-        params:
-            synthetic=study.synthetic,
-        script:
-            "../scripts/draw_hydrographs.py"
+            rules.draw_forecast.output.hydrographs,
 
-    TARGETS["forecast"] += rules.draw_forecast.output + rules.draw_hydrographs.output
+    TARGETS["forecast"] += rules.draw_forecast.output
 
 
 STORAGE_RESULTS = dict(

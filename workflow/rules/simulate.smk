@@ -131,7 +131,7 @@ if study.simulate:
             mem_mb=2000,
             runtime=10,
         params:
-            synthetic=study.synthetic,
+            **HEADING,
         script:
             "../scripts/draw_simulation.py"
 

@@ -136,7 +136,7 @@ if study.water_table:
             mem_mb=2000,
             runtime=10,
         params:
-            synthetic=study.synthetic,
+            **HEADING,
         script:
             "../scripts/draw_water_table.py"
 
@@ -166,7 +166,7 @@ if study.water_table and study.grace:
             mem_mb=1000,
             runtime=5,
         params:
-            synthetic=study.synthetic,
+            **HEADING,
         script:
             "../scripts/compare_wells_with_grace.py"
 

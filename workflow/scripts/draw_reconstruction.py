@@ -1,24 +1,30 @@
-from phreatic.files.netcdf import open_netcdf, read_netcdf
+from drawing import Drawing  # isort: skip
+
 from phreatic.files.tables import read_table
-from phreatic.report import level_figures
+from phreatic.report import level_figures, paper_figures
+from phreatic.report.hydrographs import level_hydrographs
 from phreatic.report.outlines import read_outlines
-from phreatic.report.style import save_figures, stamp, use_style
-from phreatic.report.trend_figures import trend_maps
+from phreatic.report.trend_figures import model_trends, trend_maps
 
-from job import Job
-
-job, inputs = Job(snakemake), snakemake.input
-use_style()
-levels, wells, outlines = open_netcdf(inputs.levels), read_table(inputs.wells), read_outlines(inputs.shapes)
+job, given, params = Drawing(snakemake), snakemake.input, snakemake.params
+levels, wells, outlines = job.open(given.levels), read_table(given.wells), read_outlines(given.shapes)
+trends, r2 = job.open(given.trends), job.open(given.pixels).r2.load()
 figures = {
     "study_area": level_figures.study_area(levels, wells, outlines),
-    "level_series": level_figures.level_series(read_table(inputs.series), levels.training.split("/")),
-    "level_trends": trend_maps(read_netcdf(inputs.trends), read_table(inputs.trend_table), outlines),
-    "model_skill": level_figures.model_skill(read_table(inputs.scores)),
+    "level_series": level_figures.level_series(read_table(given.series), levels),
+    "level_hydrographs": level_hydrographs(read_table(given.well_levels), wells, levels, params.hydrographs),
+    "level_trends": trend_maps(trends, read_table(given.trend_table), outlines),
+    "model_skill": level_figures.model_skill(read_table(given.scores)),
     "skill_map": level_figures.skill_map(levels, wells, outlines),
-    "skill_by_year": level_figures.skill_by_year(read_table(inputs.by_year)),
+    "skill_by_year": level_figures.skill_by_year(read_table(given.by_year)),
+    "r2_violins": paper_figures.r2_violins(r2),
+    "r2_maps": paper_figures.r2_maps(r2, outlines),
+    "model_series": paper_figures.model_series(read_table(given.model_series)),
+    "model_trends": model_trends(trends, outlines),
 }
-if not levels.beats_climatology:
-    for name in ("level_series", "level_trends"):
-        stamp(figures[name], "No model beat climatology: these levels are only the mean seasonal cycle")
-save_figures(figures, snakemake.output, job.synthetic)
+for name in ("level_trends", "model_series", "model_trends"):
+    level_figures.with_verdict(figures[name], levels)
+if given.attention:
+    runs = zip(params.transformers, given.attention, strict=True)
+    figures["attention"] = paper_figures.attention({run: job.open(path).attention for run, path in runs})
+job.save_figures(figures)

@@ -1,18 +1,15 @@
-from phreatic.files.netcdf import read_netcdf
+from drawing import Drawing  # isort: skip
+
 from phreatic.files.tables import read_table
 from phreatic.report.outlines import read_outlines
 from phreatic.report.storage_figures import gap_filling, storage_series
-from phreatic.report.style import save_figures, use_style
 from phreatic.report.trend_figures import trend_maps
 
-from job import Job
-
-job, inputs = Job(snakemake), snakemake.input
-use_style()
-trends, outlines = read_netcdf(inputs.trends), read_outlines(inputs.shapes)
+job, inputs = Drawing(snakemake), snakemake.input
+trends, outlines = job.open(inputs.trends), read_outlines(inputs.shapes)
 figures = {
     "storage_series": storage_series(read_table(inputs.series)),
     "storage_trends": trend_maps(trends, read_table(inputs.trend_table), outlines),
     "gap_filling": gap_filling(read_table(inputs.gap_scores)),
 }
-save_figures(figures, snakemake.output, job.synthetic)
+job.save_figures(figures)

@@ -10,6 +10,7 @@ from phreatic.config.forecast import Forecast
 from phreatic.config.messages import explain
 from phreatic.config.paths import find_inputs
 from phreatic.config.reconstruct import Reconstruct
+from phreatic.config.report import Report
 from phreatic.config.simulate import Simulate
 from phreatic.config.sources import Downloads, Grace, Land, Region, Storage
 from phreatic.config.water_table import WaterTable
@@ -53,6 +54,8 @@ class Study(Section):
     `weather`; `simulate: {}` is enough."""
     water_table: WaterTable | None = None
     """Maps of head and depth to water, and storage from wells. Needs only `wells`."""
+    report: Report = Report()
+    """What the figures show."""
     seed: int = Field(0, ge=0, lt=2**31)
     """Seeds every random choice."""
 

@@ -1,59 +1,135 @@
-"""Each well's recent heads with its forecast fan, a sheet of wells at a time."""
+"""Sheets of wells: each one's forecast fan, or its reconstructed levels.
 
+By default, those most worth a look.
+"""
+
+from collections.abc import Iterator
+from itertools import zip_longest
+from typing import Literal
+
+import numpy as np
 import pandas as pd
+import xarray as xr
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_pdf import PdfPages
-from matplotlib.dates import DateFormatter, MonthLocator
-from matplotlib.ticker import MaxNLocator
 
-from phreatic.evaluation.intervals import LEVEL
 from phreatic.report import style
+from phreatic.report.lettering import counted, number, shorten
+from phreatic.report.level_figures import draw_estimate, with_verdict
+from phreatic.report.plate import Plate
 
-WELLS_PER_SHEET, COLUMNS = 15, 3
+FANS_PER_SHEET, LEVELS_PER_SHEET = 15, 12
 HISTORY = pd.Timedelta(weeks=78)
+Most = int | Literal["all"]
+
+
+def _say_which(plate: Plate, shown: int, wells: int, which: str) -> None:
+    plate.notes.append(
+        f"{shown:,} of {counted(wells, 'well')}: {which}. "
+        "For every well, open report.html or set report.hydrographs to all."
+    )
+
+
+def _lowest_first(forecast: pd.DataFrame) -> pd.Index:
+    """Dry wells, then by how far each falls below its usual low or, without one, by its forecast fall."""
+    shortfall_m = forecast["usual_low_m"] - forecast["head_m"]
+    wells = forecast.assign(shortfall_m=shortfall_m).groupby("well_id", sort=False)
+    table = wells.agg({"stale": "any", "dry": "any", "shortfall_m": "max"})
+    table["fall_m"] = wells["head_m"].first() - wells["head_m"].min()
+    return table.sort_values(list(table), ascending=[True, False, False, False]).index
 
 
 def _draw_fan(ax: Axes, heads_m: pd.Series, fan: pd.DataFrame) -> None:
     origin = pd.Timestamp(fan["origin"].iloc[0])
-    ax.plot(
-        heads_m.loc[origin - HISTORY :], ".-", color="black", linewidth=0.6, markersize=1, label="Observed"
-    )
-    ax.plot(fan["head_m"], ".-", color=style.BLUE, markersize=2, label="Forecast")
-    style.band(ax, fan["lower_m"], fan["upper_m"], f"{LEVEL:.0%} interval")
-    ax.plot(fan["usual_low_m"], ":", color=style.RED, label="Usual low for the season")
+    past_m = heads_m.loc[origin - HISTORY :]
+    style.line(ax, past_m, ".-", color="black", linewidth=0.6, markersize=1, label="Weekly mean of readings")
+    style.line(ax, fan["head_m"], ".-", color=style.BLUE, markersize=2, label="Forecast")
+    style.band(ax, fan["lower_m"], fan["upper_m"])
+    if fan["usual_low_m"].notna().any():
+        style.line(ax, fan["usual_low_m"], ":", color=style.RED, label="Usual low for the season")
     ax.set_xlim(origin - HISTORY, fan.index[-1] + pd.Timedelta(weeks=2))
-    ax.set_title(f"{heads_m.name}{' (no recent reading)' if fan['stale'].any() else ''}", size=7, pad=3)
 
 
-def save_hydrographs(
-    forecast: pd.DataFrame, heads_m: pd.DataFrame, png: str, pdf: str, synthetic: bool
-) -> None:
-    """The PDF holds every well; the PNG is its first sheet. `heads_m` is by week and well."""
-    fans = list(forecast.set_index(pd.to_datetime(forecast["date"])).groupby("well_id", sort=False))
-    # New axes and a layout for each sheet would take longer than the drawing, so one sheet is reused.
-    figure, axes = style.panels(min(len(fans), WELLS_PER_SHEET), COLUMNS, style.PAGE_IN, 1.5)
-    figure.set_layout_engine(None)
-    inch = 1 / figure.get_figheight()
-    figure.subplots_adjust(0.1, 0.55 * inch, 0.98, 1 - 0.4 * inch, wspace=0.27, hspace=0.45)
-    figure.supylabel(
-        "Head (m); minus the depth where the well has no elevation" if len(axes) > 3 else "Head (m)", size=7
+def forecast_hydrographs(
+    forecast: pd.DataFrame, weekly: xr.Dataset, scores: pd.DataFrame, most: Most
+) -> Iterator[Plate]:
+    """The tables are `forecast.csv` and `well_scores.csv`."""
+    plate = Plate(f"forecasts from the week of {str(forecast['origin'].max())[:10]}")
+    fans = forecast.set_index(pd.to_datetime(forecast["date"])).groupby("well_id", sort=False)
+    wells = list(forecast["well_id"].unique())
+    if most != "all" and most < len(wells):
+        _say_which(plate, most, len(wells), "those forecast lowest against their usual low for the season")
+        wells = list(_lowest_first(forecast)[:most])
+    plate.notes.append(
+        "“Held” is the share of that well's readings in the test period that its intervals held."
     )
-    for ax in axes:
-        ax.xaxis.set(major_locator=MonthLocator((1, 7)), major_formatter=DateFormatter("%Y-%m"))
-        ax.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
-    with PdfPages(pdf, metadata={"CreationDate": None}) as sheets:
-        for first in range(0, len(fans), WELLS_PER_SHEET):
-            sheet = fans[first : first + WELLS_PER_SHEET]
-            for ax in axes:
-                for artist in (*ax.lines, *ax.collections):
-                    artist.remove()
-                ax.relim()
-            for ax, (well, fan) in zip(axes, sheet, strict=False):
-                _draw_fan(ax, heads_m[well], fan)
-            for ax in axes[len(sheet) :]:
-                ax.set_visible(False)
-            style.finish(figure, synthetic)
-            if first == 0:
-                figure.legend(*axes[0].get_legend_handles_labels(), loc="lower center", ncols=4)
-                figure.savefig(png)
-            sheets.savefig(figure)
+    tested = scores.assign(held=scores["coverage"] * scores["forecasts"]).groupby("well_id")
+    held = (tested["held"].sum(min_count=1) / tested["forecasts"].sum()).dropna()
+    heads_m, measure = weekly["head_m"].to_pandas(), weekly["measure"].to_series()
+    for sheet, some in style.sheets_of(wells, FANS_PER_SHEET, "wells", plate):
+        for ax, well in zip(sheet.panels(len(some), 3, 1.05), some, strict=True):
+            _draw_fan(ax, heads_m[well], fan := fans.get_group(well))
+            facts = [f"held {held[well]:.0%}" if well in held else "not tested"]
+            facts += ["no recent reading"] * bool(fan["stale"].any()) + ["dry"] * bool(fan["dry"].any())
+            ax.set_title(f"{shorten(well)}: {', '.join(facts)}")
+            ax.set_ylabel("Head (m)" if measure[well] == "head" else "Level from ground (m)")
+        yield sheet
+
+
+def _worth_a_look(well_levels: pd.DataFrame, skill: pd.Series, has_trends: bool) -> dict[str, str]:
+    """Every well and why it might be shown. The reasons take turns, each from its plainest case down."""
+    scored = skill.dropna()
+    rankings = {
+        "typical": (scored - scored.median()).abs().sort_values(kind="stable").index,
+        "poorly estimated": scored[scored < scored.median()].sort_values(kind="stable").index,
+    }
+    if has_trends:
+        levels_m = well_levels.pivot(index="month", columns="well_id", values="anomaly_m")
+        rise_m = (levels_m.tail(12).mean() - levels_m.head(12).mean()).sort_values(kind="stable")
+        moved = {"large fall": rise_m.index[rise_m < 0], "large rise": rise_m.index[rise_m > 0][::-1]}
+        rankings = moved | rankings
+    reasons: dict[str, str] = {}
+    for wells in zip_longest(*rankings.values()):
+        for well, reason in zip(wells, rankings, strict=True):
+            if well is not None:
+                reasons.setdefault(well, reason)
+    return reasons | {well: "" for well in well_levels["well_id"].unique() if well not in reasons}
+
+
+def _draw_well(ax: Axes, rows: pd.DataFrame) -> None:
+    """As head where the well's elevation is known, and otherwise as depth, on an axis that points down."""
+    rows = style.by_month(rows)
+    is_head = rows["head_m"].notna().any()
+    level_m, up = (rows["head_m"], 1) if is_head else (rows["depth_m"], -1)
+    lower_m, upper_m, read_m = (
+        level_m + up * (rows[column] - rows["anomaly_m"]) for column in ("lower_m", "upper_m", "observed_m")
+    )
+    style.band(ax, lower_m, upper_m)
+    draw_estimate(ax, level_m, (rows["validated"] == 1) & (rows["season_read"] == 1), "Estimate")
+    style.line(ax, read_m.dropna(), markersize=2, label="Monthly mean of readings", **style.READINGS)
+    ax.set(ylabel="Head (m)" if is_head else "Depth (m)", xmargin=0.01)
+    ax.yaxis.set_inverted(not is_head)
+
+
+def level_hydrographs(
+    well_levels: pd.DataFrame, scores: pd.DataFrame, levels: xr.Dataset, most: Most
+) -> Iterator[Plate]:
+    """The tables are `well_levels.csv` and `wells/scores.csv`."""
+    plate, skill = with_verdict(Plate("reconstructed wells"), levels), scores.set_index("well_id")["skill"]
+    reasons = dict.fromkeys(well_levels["well_id"].unique(), "")
+    if most != "all" and most < len(reasons):
+        has_trends = bool(levels.attrs["beats_climatology"])
+        which = "in turn, the largest estimated falls and rises, and " * has_trends
+        _say_which(plate, most, len(reasons), f"{which}the most typical and the poorest in skill")
+        reasons = dict(list(_worth_a_look(well_levels, skill, has_trends).items())[:most])
+    plate.notes.append(
+        "The model drawn has seen these readings. Skill is from a fit that had not: "
+        "1 is perfect, and 0 no better than the well's monthly means."
+    )
+    wells = well_levels[well_levels["well_id"].isin(reasons)].groupby("well_id", sort=False)
+    for sheet, some in style.sheets_of(list(reasons), LEVELS_PER_SHEET, "wells", plate):
+        for ax, well in zip(sheet.panels(len(some), 2, 0.95, share="x"), some, strict=True):
+            _draw_well(ax, wells.get_group(well))
+            own = skill.get(well, np.nan)
+            score = f"skill {number(own, 2)}" if np.isfinite(own) else "not scored"
+            ax.set_title(f"{shorten(well)}: {', '.join(filter(None, [reasons[well], score]))}")
+        yield sheet

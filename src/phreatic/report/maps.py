@@ -1,4 +1,4 @@
-"""Map panels: true aspect, degrees on the axes, and shared colour scales."""
+"""Map panels: true aspect, degrees on the axes, a scale bar, and names that do not cover each other."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,109 +6,157 @@ from typing import Any
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.image import AxesImage
+from matplotlib.cm import ScalarMappable
+from matplotlib.patches import Patch, PathPatch
+from matplotlib.path import Path
+from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import Bbox
 
 from phreatic.longitudes import around
+from phreatic.report.lettering import height_in, width_in
 from phreatic.report.names import label
 from phreatic.report.outlines import Outlines
-from phreatic.report.style import PAGE_IN, panels
+from phreatic.report.plate import PAGE_IN, Plate
+from phreatic.report.style import colours, draw_cells
 
-MAP_HEIGHT_IN = (0.6, 3.2)
-LEFT_IN, GAP_IN, TITLE_IN, HEADER_IN, FOOTER_IN = 0.6, 0.2, 0.4, 0.15, 1.0
-BAR_BOTTOM_IN, BAR_HEIGHT_IN = 0.58, 0.09
-STIPPLES_PER_INCH = 14
-SKILL_SCALE: dict[str, Any] = {"cmap": "PuOr", "vmin": -1, "vmax": 1}
+MARGIN_IN, LOWEST_IN, HIGHEST_IN, ALL_ROWS_IN = 0.3, 0.8, 4.2, 7.5
+DEGREE_KM = 111.195
+STIPPLES_PER_INCH, NAME_PT = 13, 6
+SKILL_SCALE: dict[str, Any] = {"cmap": colours("PuOr"), "vmin": -1, "vmax": 1}
+NO_VALUE: dict[str, Any] = {"facecolor": "0.84", "edgecolor": "0.58", "hatch": "//////", "linewidth": 0}
+HALO = [withStroke(linewidth=1.6, foreground="white")]
 
 
 def _longitude(lon: float, _: float) -> str:
     lon = round(float(around(lon, 0)), 6)
-    return f"{abs(lon):g}°{'' if lon % 180 == 0 else 'EW'[int(lon < 0)]}"
+    return f"{abs(lon):.8g}°{'' if lon % 180 == 0 else 'EW'[int(lon < 0)]}"
 
 
 def _latitude(lat: float, _: float) -> str:
-    return f"{abs(round(lat, 6)):g}°{'' if lat == 0 else 'NS'[int(lat < 0)]}"
+    return f"{abs(round(lat, 6)):.8g}°{'' if lat == 0 else 'NS'[int(lat < 0)]}"
 
 
-def map_panels(
-    count: int, columns: int, bounds: np.ndarray, width_in: float = PAGE_IN
-) -> tuple[Figure, list[Axes]]:
-    """Empty maps of the box `bounds` (west, south, east, north), as tall as its shape asks."""
-    margin = max(0.04 * np.max(bounds[2:] - bounds[:2]), 0.002)
-    west, south, east, north = bounds + margin * np.array([-1, -1, 1, 1])
-    aspect = 1 / np.cos(np.radians((south + north) / 2))
-    # Matplotlib's own layout clips the titles of axes with a fixed aspect, so maps are placed by the inch.
-    columns, rows = min(columns, count), -(-count // columns)
-    map_in = (width_in - LEFT_IN) / columns - GAP_IN
-    tall_in = np.clip(map_in * aspect * (north - south) / (east - west), *MAP_HEIGHT_IN)
-    height_in = rows * (tall_in + TITLE_IN) + HEADER_IN + FOOTER_IN
-    figure, axes = panels(count, columns, width_in, height_in / rows, sharex=True, sharey=True)
-    figure.set(layout_engine=None, figheight=height_in)
-    figure.subplots_adjust(
-        left=LEFT_IN / width_in,
-        right=1 - GAP_IN / width_in,
-        bottom=FOOTER_IN / height_in,
-        top=1 - (HEADER_IN + TITLE_IN) / height_in,
-        wspace=GAP_IN / map_in,
-        hspace=TITLE_IN / tall_in,
-    )
-    for ax in axes:
-        ax.set(xlim=(west, east), ylim=(south, north), aspect=aspect)
-        ax.spines[:].set_visible(True)
-    for axis, formatter in ((axes[0].xaxis, _longitude), (axes[0].yaxis, _latitude)):
-        axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
-        axis.set_major_formatter(formatter)
-    return figure, axes
+class Maps(Plate):
+    """Maps of the box `bounds` (west, south, east, north). A thin box is widened to fill its panel."""
+
+    def __init__(
+        self, subject: str, count: int, columns: int, bounds: np.ndarray, width_in: float = PAGE_IN
+    ) -> None:
+        super().__init__(subject, width_in)
+        columns, rows = min(columns, count), -(-count // columns)
+        centre, span = (bounds[:2] + bounds[2:]) / 2, bounds[2:] - bounds[:2]
+        shrink = np.array([np.cos(np.radians(centre[1])), 1])
+        ground = span * shrink + max(0.08 * (span * shrink).max(), 0.004)
+        wide_in = self.panel_width_in(columns, MARGIN_IN)
+        highest_in = max(min(HIGHEST_IN, ALL_ROWS_IN / rows), LOWEST_IN)
+        self.size_in = np.array([wide_in, np.clip(wide_in * ground[1] / ground[0], LOWEST_IN, highest_in)])
+        self.inch_deg = (ground / self.size_in).max() / shrink
+        """The degrees of longitude and of latitude in an inch."""
+        self.corner = centre - self.inch_deg * self.size_in / 2
+        (west, south), (east, north) = self.corner, 2 * centre - self.corner
+        self.maps = self.panels(count, columns, self.size_in[1], margin_in=MARGIN_IN)
+        for at, ax in enumerate(self.maps):
+            ax.set(xlim=(west, east), ylim=(south, north))
+            ax.spines[:].set_visible(True)
+            ax.tick_params("y", labelrotation=90)
+            ax.yaxis.majorTicks[0].label1.set_verticalalignment("center")
+            for side, (axis, formatter) in enumerate(((ax.xaxis, _longitude), (ax.yaxis, _latitude))):
+                outer = at % columns == 0 if side else at + columns >= count
+                axis.set_ticks(self._graticule(side) if outer else [])
+                axis.set_major_formatter(formatter)
+        self._draw_scale(self.maps[0])
+
+    def _graticule(self, side: int) -> np.ndarray:
+        """Round degrees, far enough from each other and from the corners for their labels."""
+        inch_deg, low = self.inch_deg[side], self.corner[side]
+        label_in = width_in("000°W" + "0" * int(np.clip(1.5 - np.log10(inch_deg), 0, 6)))
+        low, high = low + 0.4 * label_in * inch_deg, low + (self.size_in[side] - 0.4 * label_in) * inch_deg
+        spaces = int(np.clip(self.size_in[side] / (1.1 * label_in), 1, 7))
+        ticks = np.asarray(MaxNLocator(spaces, steps=[1, 2, 5, 10], min_n_ticks=1).tick_values(low, high))
+        return ticks[(ticks >= low) & (ticks <= high) & ((side == 0) | (np.abs(ticks) <= 90))]
+
+    def _draw_scale(self, ax: Axes) -> None:
+        """True at the middle latitude."""
+        inch_km = self.inch_deg[1] * DEGREE_KM
+        most_km = inch_km * min(0.25 * self.size_in[0], 0.8)
+        lengths_km = np.array([1, 2, 5]) * 10 ** np.floor(np.log10(most_km))
+        length_km = lengths_km[lengths_km <= most_km].max()
+        ends = self.corner + self.inch_deg * (0.06 + np.array([[0, 0], [length_km / inch_km, 0]]))
+        ax.plot(*ends.T, "-", color="black", linewidth=1.2, solid_capstyle="butt", zorder=5)
+        text = f"{length_km:,g} km" if length_km >= 1 else f"{1000 * length_km:g} m"
+        box = {"facecolor": "white", "alpha": 0.7, "linewidth": 0, "pad": 0.5}
+        ax.text(ends[0, 0], ends[0, 1] + 0.04 * self.inch_deg[1], text, size=NAME_PT, bbox=box, zorder=5)
+
+    def draw_field(
+        self, ax: Axes, field: xr.DataArray, outlines: Outlines, blank: str = "No value", **scale: Any
+    ) -> ScalarMappable:
+        """`field` on (lat, lon). Where it has no value the region is hatched, so none passes for a zero."""
+        if len(outlines.region):
+            ax.add_artist(PathPatch(Path(outlines.region), zorder=-1, **NO_VALUE))
+        else:
+            ax.patch.set(**NO_VALUE)
+        self.key[blank] = Patch(**NO_VALUE)
+        if len(outlines.zones):
+            ax.plot(*outlines.zones.T, "-", color="0.3", linewidth=0.4)
+        ax.plot(*outlines.region.T, "-", color="black", linewidth=0.6)
+        (west, south), (east, north) = _edges(field)
+        return draw_cells(ax, field.values, (west, east, south, north), **scale)
+
+    def stipple(self, ax: Axes, marked: xr.DataArray, text: str) -> None:
+        """An even lattice of dots over the marked pixels, whether those are smaller than a dot or the map."""
+        (first, last), cells = _edges(marked), marked.shape[::-1]
+        dots = []
+        for side, count in enumerate(cells):
+            cell_deg = (last[side] - first[side]) / count
+            apart = self.inch_deg[side] / STIPPLES_PER_INCH / cell_deg
+            apart = np.ceil(apart) if apart > 1 else 1 / np.floor(1 / apart)
+            low, high = (self.corner + self.inch_deg * self.size_in * [[0], [1]] - first)[:, side] / cell_deg
+            steps = np.arange(max(low, 0) // apart, min(high, count) / apart)
+            places = steps * apart + min(apart, 1) / 2
+            dots.append(places[places < count])
+        x, y = (grid.ravel() for grid in np.meshgrid(*dots))
+        shown = np.stack([x, y], axis=1)[marked.values[y.astype(int), x.astype(int)] == 1]
+        if len(shown):
+            look: dict[str, Any] = {"color": "black", "markeredgecolor": "white", "markeredgewidth": 0.3}
+            ax.plot(*(first + shown / cells * (last - first)).T, ".", markersize=3.2, label=text, **look)
+
+    def fitting_names(
+        self, places: Mapping[str, tuple[float, float]], above: bool = False
+    ) -> dict[str, Bbox]:
+        """Where each name would lie, in inches, but for those that would cover an earlier one."""
+        boxes: dict[str, Bbox] = {}
+        for name, place in places.items():
+            size = np.array([width_in(name, NAME_PT) + 0.02, height_in(name, NAME_PT)])
+            corner = (place - self.corner) / self.inch_deg - size / 2 + [0, 0.075 * above]
+            box = Bbox.from_bounds(*np.clip(corner, 0, self.size_in - size), *size)
+            if not box.count_overlaps(list(boxes.values())):
+                boxes[name] = box
+        return boxes
+
+    def write_names(self, ax: Axes, boxes: Mapping[str, Bbox]) -> None:
+        for name, box in boxes.items():
+            lon, lat = self.corner + self.inch_deg * box.get_points().mean(axis=0)
+            ax.text(lon, lat, name, size=NAME_PT, ha="center", va="center", path_effects=HALO, zorder=6)
 
 
-def draw_outlines(ax: Axes, outlines: Outlines) -> None:
-    ax.plot(*outlines.zones.T, "-", color="0.35", linewidth=0.4)
-    ax.plot(*outlines.region.T, "-", color="black", linewidth=0.6)
-
-
-def draw_field(ax: Axes, field: xr.DataArray, outlines: Outlines, **scale: Any) -> AxesImage:
-    """`field` on (lat, lon). Pixels without a value show grey, so that none passes for a zero."""
+def _edges(field: xr.DataArray) -> np.ndarray:
+    """The south-west and north-east corners of a grid of square pixels."""
     lon, lat = field["lon"].values, field["lat"].values
-    half = (lon[1] - lon[0]) / 2
-    extent = (lon[0] - half, lon[-1] + half, lat[0] - half, lat[-1] + half)
-    ax.set_facecolor("0.85")
-    draw_outlines(ax, outlines)
-    return ax.imshow(
-        field, origin="lower", extent=extent, aspect=ax.get_aspect(), interpolation="nearest", **scale
-    )
+    half = np.concatenate([np.diff(lon), np.diff(lat)])[0] / 2
+    return np.array([[lon[0] - half, lat[0] - half], [lon[-1] + half, lat[-1] + half]])
 
 
-def stipple(ax: Axes, marked: xr.DataArray, width_in: float) -> None:
-    """Dots on the marked pixels, thinned where pixels are too small to show one each."""
-    step = int(np.ceil(max(marked.shape) / (STIPPLES_PER_INCH * width_in)))
-    thinned = marked[::step, ::step]
-    rows, columns = np.nonzero(thinned.values)
-    ax.plot(
-        thinned["lon"][columns],
-        thinned["lat"][rows],
-        ".",
-        markersize=3.2,
-        markerfacecolor="black",
-        markeredgecolor="white",
-        markeredgewidth=0.3,
-        label="Significant at a false discovery rate of 5%",
-    )
-
-
-def colour_bars(figure: Figure, images: Mapping[str, AxesImage], extend: str = "both") -> None:
-    """A bar for each image, side by side under the maps, with its key as the label."""
-    left, inch = figure.subplotpars.left, 1 / figure.get_figheight()
-    slot = (figure.subplotpars.right - left) / len(images)
-    for index, (text, image) in enumerate(images.items()):
-        box = (left + (index + 0.15) * slot, BAR_BOTTOM_IN * inch, 0.7 * slot, BAR_HEIGHT_IN * inch)
-        figure.colorbar(image, figure.add_axes(box), orientation="horizontal", label=text, extend=extend)
+def columns_for(count: int, bounds: np.ndarray) -> int:
+    """Many maps, or tall ones, go four abreast."""
+    west, south, east, north = bounds
+    return 4 if count > 6 or north - south > 1.5 * (east - west) else 2 if count == 4 else 3
 
 
 def by_model(fields: xr.DataArray) -> dict[str, xr.DataArray]:
     """The (lat, lon) map of each model under each interpolation, by its title."""
     return {
-        f"{label(model)}\n{label(method)}": fields.sel(model=model, interpolation=method)
+        f"{label(model)}, {label(method)}": fields.sel(model=model, interpolation=method)
         for model in fields["model"].values
         for method in fields["interpolation"].values
     }

@@ -1,50 +1,58 @@
 """Storage through time, and how well its gaps are filled."""
 
+from collections.abc import Iterator
+from statistics import NormalDist
+
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
+from matplotlib.axes import Axes
 
+from phreatic.evaluation.intervals import LEVEL
 from phreatic.report import style
+from phreatic.report.lettering import number
 from phreatic.report.names import label
-
-MAX_ZONES = 12
-
-
-def storage_series(series: pd.DataFrame) -> Figure:
-    areas = dict(list(series.set_index(pd.to_datetime(series["month"])).groupby("area", sort=False)))
-    region = areas.pop("region")
-    figure, axes = style.panels(2 + bool(areas), 1, style.PAGE_IN, 1.5, sharex=True)
-    for ax, name, filled in zip(axes, ("tws", "gws"), ("tws_filled", "filled"), strict=False):
-        mean_mm = region[f"{name}_mm"]
-        ax.plot(mean_mm, color="black")
-        style.shade(ax, region[filled] & mean_mm.notna(), "Filled month: an estimate")
-        if (sigma_mm := region.get(f"{name}_uncertainty_mm")) is not None:
-            style.band(ax, mean_mm - sigma_mm, mean_mm + sigma_mm, "One standard deviation")
-    zones = list(areas)[:MAX_ZONES]
-    for zone in zones:
-        axes[2].plot(areas[zone]["gws_mm"], label=zone)
-    for ax in axes:
-        ax.set_ylabel("Anomaly (mm)")
-        ax.margins(x=0.01)
-    some = f", the first {MAX_ZONES} of {len(areas)}" if len(areas) > MAX_ZONES else ""
-    style.set_titles(axes, [label("tws"), label("gws"), f"{label('gws')} by zone{some}"][: len(axes)])
-    style.legend_below(figure, 5)
-    return figure
+from phreatic.report.plate import COLUMN_IN, Plate
 
 
-def gap_filling(scores: pd.DataFrame) -> Figure:
+def _draw_storage(ax: Axes, rows: pd.DataFrame, name: str = "gws") -> None:
+    rows = style.by_month(rows)
+    mean_mm, filled = rows[f"{name}_mm"], rows["tws_filled" if name == "tws" else "filled"]
+    style.line(ax, mean_mm, color="black", linewidth=0.8)
+    style.shade(ax, filled & mean_mm.notna(), "Filled month: an estimate")
+    if (sigma_mm := rows.get(f"{name}_uncertainty_mm")) is not None:
+        reach_mm = NormalDist().inv_cdf((1 + LEVEL) / 2) * sigma_mm
+        style.band(ax, mean_mm - reach_mm, mean_mm + reach_mm)
+    ax.set(ylabel="Anomaly (mm)", xmargin=0.01)
+
+
+def storage_series(series: pd.DataFrame) -> Iterator[Plate]:
+    region, zones = style.split_areas(series)
+    plate = Plate("water storage")
+    if zones:
+        plate.notes.append("The small panels show each zone's groundwater storage.")
+    if not series.filter(like="uncertainty").notna().any(axis=None):
+        plate.notes.append("The input files state no uncertainty, so no interval is drawn.")
+    axes = plate.panels(2, 1, 1.1, share="x")
+    for ax, name in zip(axes, ("tws", "gws"), strict=True):
+        _draw_storage(ax, region, name)
+    style.set_titles(axes, [label("tws"), label("gws")])
+    return style.with_zones(plate, zones, _draw_storage)
+
+
+def gap_filling(scores: pd.DataFrame) -> Plate:
+    subject = "filling GRACE's gaps"
     if scores.empty:
-        return style.notice("The record is too short to hide months from the gap filler.")
-    figure, (ax,) = style.panels(1, 1, style.COLUMN_IN, 1.9)
+        return style.notice(subject, "The record is too short to hide months from the gap filler.")
+    plate = Plate(subject, COLUMN_IN)
+    (ax,) = plate.panels(1, 1, 1.7)
     lengths, methods = np.unique(scores["gap_months"]), scores.groupby("method", sort=False)
     width = 0.8 / len(methods)
     for index, (method, rows) in enumerate(methods):
         text = label(str(method)) + " (used)" * int(rows["selected"].any())
         place = np.searchsorted(lengths, rows["gap_months"]) - 0.4 + (index + 0.5) * width
-        ax.bar_label(
-            ax.bar(place, rows["rmse_mm"], width, label=text, color=style.PALETTE[index]), fmt="%.0f"
-        )
+        ax.bar(place, rows["rmse_mm"].to_numpy(), width, label=text, color=style.PALETTE[index])
+        for at, rmse_mm in zip(place, rows["rmse_mm"], strict=True):
+            ax.text(at, rmse_mm, number(rmse_mm), ha="center", va="bottom")
     ax.set_xticks(range(lengths.size), lengths)
-    ax.set(xlabel="Length of the hidden gap (months)", ylabel="RMSE of total water storage (mm)")
-    style.legend_below(figure, 3)
-    return figure
+    ax.set(xlabel="Length of the hidden gap (months)", ylabel="RMSE of total water storage (mm)", ymargin=0.1)
+    return plate

@@ -53,7 +53,7 @@ class Attribution(Stored):
         ax = _axes(ax, well, "contribution to the head (m)")
         for name, part_m in table.loc[:, table.any()].items():
             ax.plot(part_m, label=name)
-        ax.legend(frameon=False, ncols=3)
+        ax.legend(handles=ax.lines, frameon=False, ncols=3)  # named, or it would drop a driver called _river
         return ax
 
     def __repr__(self) -> str:

@@ -141,7 +141,7 @@ class WellStorage(Stored):
         ax.set_title(f"{area}: {series['area_km2'].max():,.0f} km²", parse_math=False)
         ax.set_ylabel(f"{name.capitalize()} anomaly ({unit.replace('3', '³')})")
         if series["aquifer"].nunique() > 1:
-            ax.legend(frameon=False)
+            ax.legend(handles=ax.lines, frameon=False)  # named, or it would drop an aquifer called _deep
         return ax
 
     def __repr__(self) -> str:
