@@ -67,4 +67,5 @@ set-resources:
   estimate_level_trends: *short
   score_as_paper: *short
   draw_reconstruction: *short
+  draw_forecast: *short
   write_page: *short

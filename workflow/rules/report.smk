@@ -118,7 +118,7 @@ if study.forecast:
         conda:
             ENVIRONMENT
         resources:
-            mem_mb=2000,
+            mem_mb=lambda wildcards, input: int(1000 + 6 * input.size_mb),
             runtime=20,
         params:
             **HEADING,

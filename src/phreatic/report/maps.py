@@ -21,7 +21,7 @@ from phreatic.report.plate import PAGE_IN, Plate
 from phreatic.report.style import colours, draw_cells
 
 MARGIN_IN, LOWEST_IN, HIGHEST_IN, ALL_ROWS_IN = 0.3, 0.8, 4.2, 7.5
-DEGREE_KM = 111.195
+DEGREE_KM, FINEST_IN = 111.195, 0.01
 STIPPLES_PER_INCH, NAME_PT = 13, 6
 SKILL_SCALE: dict[str, Any] = {"cmap": colours("PuOr"), "vmin": -1, "vmax": 1}
 NO_VALUE: dict[str, Any] = {"facecolor": "0.84", "edgecolor": "0.58", "hatch": "//////", "linewidth": 0}
@@ -88,18 +88,25 @@ class Maps(Plate):
         box = {"facecolor": "white", "alpha": 0.7, "linewidth": 0, "pad": 0.5}
         ax.text(ends[0, 0], ends[0, 1] + 0.04 * self.inch_deg[1], text, size=NAME_PT, bbox=box, zorder=5)
 
+    def _thinned(self, points: np.ndarray) -> np.ndarray:
+        """Lines without the points that lie within a line's width of the one before. NaN parts the lines."""
+        cells = np.floor(points / self.inch_deg / FINEST_IN)
+        moved = (np.diff(cells, axis=0, prepend=np.nan) != 0).any(axis=1)
+        return points[moved | np.isnan(np.roll(cells[:, 0], -1))]
+
     def draw_field(
         self, ax: Axes, field: xr.DataArray, outlines: Outlines, blank: str = "No value", **scale: Any
     ) -> ScalarMappable:
         """`field` on (lat, lon). Where it has no value the region is hatched, so none passes for a zero."""
-        if len(outlines.region):
-            ax.add_artist(PathPatch(Path(outlines.region), zorder=-1, **NO_VALUE))
+        region = self._thinned(outlines.region)
+        if len(region):
+            ax.add_artist(PathPatch(Path(region), zorder=-1, **NO_VALUE))
         else:
             ax.patch.set(**NO_VALUE)
         self.key[blank] = Patch(**NO_VALUE)
         if len(outlines.zones):
-            ax.plot(*outlines.zones.T, "-", color="0.3", linewidth=0.4)
-        ax.plot(*outlines.region.T, "-", color="black", linewidth=0.6)
+            ax.plot(*self._thinned(outlines.zones).T, "-", color="0.3", linewidth=0.4)
+        ax.plot(*region.T, "-", color="black", linewidth=0.6)
         (west, south), (east, north) = _edges(field)
         return draw_cells(ax, field.values, (west, east, south, north), **scale)
 

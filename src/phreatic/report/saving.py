@@ -1,6 +1,5 @@
 """Each figure as a PNG and a PDF."""
 
-import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
@@ -28,7 +27,7 @@ def save_figure(
     # Rendering the PDF takes a quarter of the time that matplotlib would take to draw it all again.
     with PdfDocument(pdf) as document:
         image = document[0].render(DPI / 72, rev_byteorder=True).to_pil()
-        image.save(png, compress_type=zlib.Z_RLE, dpi=(DPI, DPI))
+        image.save(png, compress_level=1, dpi=(DPI, DPI))
 
 
 def save_figures(
