@@ -31,6 +31,7 @@ from phreatic.report.style import (
 )
 
 EXAMPLES, MOST_NAMED = 6, 45
+ONLY_EXPLAINED = "Only the wells that their drivers explain are shown."
 NONE_EXPLAINED = "The drivers explain no well, so there is nothing to draw."
 
 
@@ -140,7 +141,8 @@ def attribution(shares: pd.DataFrame, recharge: pd.DataFrame) -> Plate:
         plate.key[shorten(driver)] = axes[0].add_collection(PolyCollection(list(bars), linewidth=0, **look))
         right, left = right + share.clip(0), left + share.clip(max=0)
     axes[0].autoscale(axis="x")
-    if left.any():
+    plate.notes.append(ONLY_EXPLAINED)
+    if left.min() < -1:
         plate.notes.append("A share is negative where that driver offsets the others.")
     axes[0].set_xlabel("Share of the readings' variance (%)")
     for ax, (_, label, values) in zip(axes[1:], ranges, strict=True):
@@ -180,6 +182,9 @@ def seasonal_outlook(outlook: pd.DataFrame, heads: xr.Dataset) -> Plate:
     issued = pd.Timestamp(outlook["issued"].iloc[0])
     plate = Plate(f"outlook from {issued:%Y-%m-%d}")
     axes = plate.panels(len(chosen), 2, 1.3, share="x")
+    plate.notes.append(
+        "A low month lies below the usual low, which is the tenth percentile for that calendar month."
+    )
     if len(chosen) < len(chances):
         plate.notes.append(
             f"{len(chosen)} of {len(chances):,} wells: those most likely to fall below their usual low or "
@@ -204,7 +209,7 @@ def seasonal_outlook(outlook: pd.DataFrame, heads: xr.Dataset) -> Plate:
 
 def _risk(chance: float) -> str:
     words = "over 99%" if chance > 0.99 else "under 1%" if chance < 0.01 else f"up to {chance:.0%}"
-    return f": {words} likely below its usual low" if pd.notna(chance) else ""
+    return f": {words} chance of a low month" if pd.notna(chance) else ""
 
 
 def scenarios(summary: pd.DataFrame) -> Plate:
@@ -214,6 +219,7 @@ def scenarios(summary: pd.DataFrame) -> Plate:
     each = [rows.set_index("well_id") for _, rows in summary.groupby("scenario", sort=False)]
     wells = each[0].sort_values("change_m").index
     plate, axes = _well_panels(subject, len(each), wells)
+    plate.notes.append(ONLY_EXPLAINED)
     for ax, rows in zip(axes, each, strict=True):
         label = f"Mean change, {rows['first'].iloc[0][:4]} to {rows['last'].iloc[0][:4]} (m)"
         _ranges(ax, rows.reindex(wells)[["change_m", "lower_m", "upper_m"]], label)
