@@ -1,18 +1,15 @@
 """What the screening does to real wells, and how many planted faults it finds in them.
 
-    python benchmarks/screening.py STUDY [STUDY ...]
-
-Each study is a folder with a config and its well files. Faults are planted in a fifth of the wells at a time,
-until each well with ten readings has had one. Wells in another unit are planted in one of twenty at a time.
+Faults are planted in a fifth of the wells at a time, until each well with ten readings has had one. Wells in
+another unit are planted in one of twenty at a time.
 """
 
-import argparse
-import json
 import logging
 from collections.abc import Callable
 from contextlib import chdir
 from dataclasses import replace
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +23,15 @@ from phreatic.wells.observations import Wells
 from phreatic.wells.read import read_wells
 from phreatic.wells.screen import screen_for_forecasts
 
+NETWORKS = {
+    "Swiss, daily": "swiss-forecast",
+    "Basel, daily": "basel-forecast",
+    "Bangkok, monthly": "bangkok-simulate",
+    "Chile, every two months": "chile-mixed",
+    "Ganga, quarterly": "ganga-mixed",
+    "Beryl, mostly yearly": "beryl",
+}
+FAULTS = {"spike": "Spike", "jump": "Datum jump", "late jump": "Late datum jump"}
 SIZES_M = (3, 10, 20, 50)
 MIN_READINGS, LATE_DAYS = 10, 120
 
@@ -74,25 +80,32 @@ def found_share(wells: Wells, plant: Plant, rounds: int, forecasts: bool = False
     return " / ".join(f"{share:.0%}" for share in np.mean(found, axis=0)[: 1 + forecasts])
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("studies", type=Path, nargs="+")
+def screened_records(cases):
+    for label, name in NETWORKS.items():
+        wells, _ = read_study(cases.folder / name)
+        reasons = screen_with_hindsight(wells).decisions["reason"].value_counts()
+        found = ", ".join(f"{reason}: {count}" for reason, count in reasons[reasons > 0].items())
+        yield {
+            "Network": label,
+            "Wells": len(wells.sites),
+            "Readings": f"{len(wells.readings):,}",
+            "Found": found or "nothing",
+        }
+
+
+def planted_faults(cases):
     logging.disable(logging.WARNING)
-    for folder in parser.parse_args().studies:
-        wells, measure = read_study(folder)
-        real = screen_with_hindsight(wells).decisions["reason"].value_counts()
-        figures = {"study": folder.name, "wells": len(wells.sites), "readings": len(wells.readings)}
-        figures["as read"] = real[real > 0].to_dict()
-        for kind in ("spike", "jump", "late jump"):
-            figures[kind] = {
-                f"{size_m} m": found_share(wells, partial(step, size_m, kind), 5, kind != "late jump")
-                for size_m in SIZES_M
-            }
+    columns = {}
+    for label, name in NETWORKS.items():
+        wells, measure = read_study(cases.folder / name)
+        column = columns[label] = {}
+        for (kind, fault), size_m in product(FAULTS.items(), SIZES_M):
+            plant = partial(step, size_m, kind)
+            column[f"{fault}, {size_m} m"] = found_share(wells, plant, 5, kind != "late jump")
         zero_m = wells.sites.set_index("well_id")["elevation_m"].fillna(0) * (measure != "head")
         for unit, times in {"centimetres": 100, "feet": 1 / 0.3048}.items():
-            figures[unit] = found_share(wells, partial(in_unit, times, zero_m), 20)
-        print(json.dumps(figures), flush=True)
+            column[f"A well in {unit}"] = found_share(wells, partial(in_unit, times, zero_m), 20)
+    return pd.DataFrame(columns).reset_index(names="Fault")
 
 
-if __name__ == "__main__":
-    main()
+TABLES = [screened_records, planted_faults]
