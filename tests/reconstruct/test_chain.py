@@ -196,3 +196,12 @@ def test_a_network_and_its_blend_can_be_published():
     assert selected_scores(results)["coverage"].between(0.75, 1).all()
     with pytest.raises(phreatic.InputError, match="only the workflow"):
         model.levels(months=(str(TIME[0].date()), "2003-01"))
+
+
+def test_coverage_counts_only_the_wells_whose_intervals_were_worked_out(results, monkeypatch):
+    monkeypatch.setattr("phreatic.reconstruct.step4_validate.ENOUGH_WELLS", 10)
+    region, drivers, level_m = planted_basin()
+    as_a_large_network = selected_scores(reconstruct(region, drivers, since_training(level_m)))
+    assert as_a_large_network["coverage"]["hidden_wells"] == pytest.approx(
+        selected_scores(results)["coverage"]["hidden_wells"], abs=0.1
+    )

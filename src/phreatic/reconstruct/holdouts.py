@@ -73,7 +73,7 @@ class Holdout:
             "mae_m": mean(np.abs(error_m)),
             "nse": 1 - ratio(square_m2, variance_m2),
             "skill": 1 - ratio(square_m2, mean((self.climatology_m - self.observed_m) ** 2)),
-            "coverage": np.nan if half_width_m is None else mean(np.abs(error_m) <= half_width_m),
+            "coverage": np.nan if half_width_m is None else mean(_inside(error_m, half_width_m)),
         }
         return pd.DataFrame(columns)
 
@@ -98,8 +98,14 @@ class Holdout:
             "region_rmse_m": np.sqrt(
                 mean_over_time(ratio(total_m, count)[count >= WELL_READ * len(wells)] ** 2)
             ),
-            "coverage": (weight * wells["coverage"]).sum(min_count=1),
+            "coverage": (weight * wells["coverage"]).sum(min_count=1)
+            / (weight @ wells["coverage"].notna() or 1),
         }
+
+
+def _inside(error_m: np.ndarray, half_width_m: np.ndarray) -> np.ndarray:
+    """NaN at the wells of a large network whose intervals the test did not work out."""
+    return np.where(np.isnan(half_width_m), np.nan, np.abs(error_m) <= half_width_m)
 
 
 class Trial(NamedTuple):
