@@ -157,3 +157,13 @@ def test_a_saved_model_refuses_other_quantities(network, fitted, change, message
     readings, weather = change(network[0], network[2])
     with pytest.raises(InputError, match=message):
         fitted.forecast(as_wells(readings, network[1]), weather)
+
+
+def test_pumping_that_only_grows_cannot_tell_the_trees_the_date(network):
+    readings, sites, weather = network
+    growing = weather.assign(pumping=np.arange(len(weather)))
+    with_it, without = (
+        fit(readings, sites, one, models=["trees"]).scores.query("model == 'trees'")["rmse_m"]
+        for one in (growing, weather.drop(columns="pumping"))
+    )
+    np.testing.assert_allclose(with_it, without)

@@ -13,6 +13,7 @@ from phreatic.forecast.inputs.panel import Panel
 
 MAX_STANDARD_SCORE = 8
 MAX_SAMPLE = 100_000
+HALF_YEAR_WEEKS, MOST_KEPT = 26, 0.4
 
 
 def rows_of(known: np.ndarray, wells: np.ndarray) -> np.ndarray:
@@ -44,6 +45,17 @@ def _values(panel: Panel, features: list[Feature], last_week: pd.Timestamp, at: 
     departure = (values[..., features.index(DEPARTURE)] - revision).clip(-MAX_HEAD_FEATURE, MAX_HEAD_FEATURE)
     values[..., features.index(DEPARTURE)], values[..., features.index(EXCESS)] = departure, departure.clip(0)
     return values
+
+
+def tells_the_date(feature: Feature, panel: Panel, weeks: int) -> bool:
+    """Whether it is slow by nature, or is a driver that kept its rank for half a year in the first `weeks`.
+
+    Pumping that grows year by year does, and rain and rivers do not.
+    """
+    if feature.slow or feature not in panel.drivers:
+        return feature.slow
+    rank = pd.DataFrame(panel.drivers[feature][:weeks]).rank().to_numpy() - (weeks + 1) / 2
+    return bool(np.sum(rank[HALF_YEAR_WEEKS:] * rank[:-HALF_YEAR_WEEKS]) > MOST_KEPT * np.sum(rank**2))
 
 
 def fit_scaler(panel: Panel, targets: np.ndarray, wanted: Callable[[Feature], bool]) -> FeatureScaler:

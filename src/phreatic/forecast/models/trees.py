@@ -8,7 +8,7 @@ import numpy as np
 
 from phreatic.forecast.inputs.feature import Feature, Kind
 from phreatic.forecast.inputs.panel import Panel
-from phreatic.forecast.inputs.scaling import FeatureScaler, fit_scaler
+from phreatic.forecast.inputs.scaling import FeatureScaler, fit_scaler, tells_the_date
 from phreatic.forecast.models.base import MAX_TARGET, Explanation, ForecastModel, Method
 
 MAX_EXAMPLES = 100_000
@@ -32,10 +32,6 @@ SETTINGS = {
 def fitted_horizons(last: int) -> list[int]:
     """Neighbouring horizons differ little, so those between these are interpolated."""
     return [horizon for horizon in (1, 2, 4, 8, 16) if horizon < last] + [last]
-
-
-def _is_used(feature: Feature) -> bool:
-    return not feature.slow and feature.kind not in (Kind.SITE, Kind.WARMTH)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -69,7 +65,12 @@ class Trees(Method):
     def fit(self, panel: Panel, targets: np.ndarray) -> FittedTrees:
         import lightgbm
 
-        scaler, trees = fit_scaler(panel, targets, _is_used), []
+        def is_used(feature: Feature) -> bool:
+            return feature.kind not in (Kind.SITE, Kind.WARMTH) and not tells_the_date(
+                feature, panel, len(targets)
+            )
+
+        scaler, trees = fit_scaler(panel, targets, is_used), []
         for horizon in fitted_horizons(panel.horizon):
             examples = np.argwhere(np.isfinite(targets[..., horizon - 1]))
             week, well = np.random.default_rng(self.seed).permutation(examples)[:MAX_EXAMPLES].T

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from itertools import product
 from typing import TYPE_CHECKING, Any, Self
 
@@ -14,7 +15,7 @@ from phreatic.errors import InputError
 from phreatic.forecast.inputs.feature import Feature, Kind
 from phreatic.forecast.inputs.panel import Panel
 from phreatic.forecast.inputs.record import ForecastRecord
-from phreatic.forecast.inputs.scaling import FeatureScaler, fit_scaler
+from phreatic.forecast.inputs.scaling import FeatureScaler, fit_scaler, tells_the_date
 from phreatic.forecast.models.base import MAX_TARGET, Explanation, ForecastModel, Method, Validation
 from phreatic.forecast.networks.architectures import ForecastArchitecture, NetworkTuning
 
@@ -24,9 +25,9 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-def _is_used(feature: Feature) -> bool:
+def _is_used(panel: Panel, weeks: int, feature: Feature) -> bool:
     """The graph is a network's only view of other wells."""
-    return not feature.slow and feature.kind != Kind.NEIGHBOURS
+    return feature.kind != Kind.NEIGHBOURS and not tells_the_date(feature, panel, weeks)
 
 
 @dataclass(eq=False, repr=False)
@@ -89,7 +90,8 @@ class Network(Method):
     ) -> tuple[FittedNetwork, pd.DataFrame]:
         from phreatic.forecast.networks.training import Schedule
 
-        model = FittedNetwork(self.architecture, tuning, fit_scaler(panel, targets, _is_used), self.seed, {})
+        scaler = fit_scaler(panel, targets, partial(_is_used, panel, len(targets)))
+        model = FittedNetwork(self.architecture, tuning, scaler, self.seed, {})
         epochs = self.epochs or self.max_epochs
         schedule = Schedule(
             tuning.learning_rate, tuning.batch_size, epochs, self.patience, self.samples_per_epoch
