@@ -56,9 +56,16 @@ def outlook(cases):
 
 
 def outlook_chances(cases):
-    for name in CASES[:2]:
-        table = read_table(cases.results(name, "simulate") / "simulate/outlook_reliability.csv")
-        yield {"Chance given": f"`{name}`"} | {
+    studies = {
+        "Swiss, 2011–2014": cases.results("swiss-simulate", "simulate"),
+        "Swiss, 2015–2020": cases.results(
+            "swiss-forecast", "simulate", "simulate", simulate={"outlook_months": 6}
+        ),
+        "Dutch": cases.results("dutch-simulate", "simulate"),
+    }
+    for label, results in studies.items():
+        table = read_table(results / "simulate/outlook_reliability.csv")
+        yield {"Wells and years": label} | {
             f"{row.chance:.0%}": f"{row.happened:.0%} of {row.outlooks}"
             for row in table.query("chance in (0, 0.1, 0.2, 0.3, 0.5, 0.8)").itertuples()
         }
