@@ -1,4 +1,3 @@
-import shutil
 from pathlib import Path
 
 from network_job import open_trainer
@@ -12,11 +11,6 @@ from job import Job
 job = Job(snakemake)
 wildcards, candidates = snakemake.wildcards, snakemake.params.candidates
 trainer, weights = open_trainer(snakemake), Path(snakemake.output.weights)
-
-# A run with another number of jobs may have left gigabytes that nothing reads.
-for folder in (*weights.parent.glob("*-of-*"), *trainer.folder.parent.glob("*-of-*")):
-    if not folder.name.endswith(f"-of-{wildcards.parts}"):
-        shutil.rmtree(folder, ignore_errors=True)
 
 settings = dict.fromkeys(trainer.fits, candidates[0])
 if snakemake.input.search:
