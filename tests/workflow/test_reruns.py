@@ -98,6 +98,12 @@ def test_a_copy_with_other_dates_and_no_profile_repeats_only_what_changes(study,
     assert sorted(rules_in(plan)) == sorted(new)
 
 
+def test_touch_takes_the_users_word(study, run_workflow):
+    shutil.rmtree(study / "results/.receipts")
+    run_workflow(study, TARGET, "--touch")
+    assert planned(run_workflow, study) == set() and not (study / "earlier_results").exists()
+
+
 def test_an_overlay_counts_as_a_change(study, run_workflow):
     overlay = ["--config", "reconstruct={variogram: exponential}"]
     rules = planned(run_workflow, study, *overlay)

@@ -55,7 +55,10 @@ class Reruns:
         if not workflow.is_main_process:  # a cluster's worker does as it is told
             return
         run = self.choose_jobs()
-        if workflow.executor_plugin is None or workflow.touch:  # --report, --summary and the like
+        if workflow.executor_plugin is None:  # --report, --summary and the like
+            return
+        if workflow.touch:
+            run.accept_as_they_are()
             return
         for line in forewords(run):
             logger.info(line)

@@ -77,6 +77,12 @@ class Run:
         found = self._movable({*first_release_results(), *self.plan.makers} - claimed)
         return found and found + self._movable(set(first_release_logs()) - claimed)
 
+    def accept_as_they_are(self) -> None:
+        """In place of running: the user vouches that the results on disk are up to date."""
+        for step in self.running:
+            if all(Path(path).exists() for path in step.outputs if not path.startswith(WORK)):
+                run_step(step, self.plan.checksums, lambda: None)
+
     def begin(self) -> None:
         """Clear the way, so that no old result is overwritten, or stands among new ones if the run stops."""
         plan = self.plan
