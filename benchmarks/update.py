@@ -4,7 +4,6 @@ The models are trained on all but the last four weeks, which takes over a minute
 """
 
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -16,10 +15,9 @@ from studies import make_study, snakemake_command
 
 
 def run(target):
-    start, before = time.perf_counter(), os.times()
+    start = time.perf_counter()
     subprocess.run(snakemake_command(study, "--cores", "2", "--", target), check=True, capture_output=True)
-    cpu_s = sum(os.times()[2:4]) - sum(before[2:4])
-    return {"wall_s": round(time.perf_counter() - start, 1), "cpu_s": round(cpu_s, 1)}
+    return {"wall_s": round(time.perf_counter() - start, 1)}
 
 
 with tempfile.TemporaryDirectory() as folder:

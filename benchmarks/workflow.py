@@ -20,7 +20,7 @@ from studies import LOCALLY, make_study, snakemake_command
 
 
 def watch(run, study):
-    """Each rule's CPU time, peak memory and use of torch. Snakemake's own samples are too far apart."""
+    """Each rule's CPU time and peak memory. Snakemake's own samples are too far apart."""
     logs, jobs = study.resolve() / "results/logs", {}
     while run.poll() is None:
         time.sleep(0.2)
@@ -30,13 +30,13 @@ def watch(run, study):
                     if Path(file.path).is_relative_to(logs):
                         jobs[process.pid] = {"rule": _rule(Path(file.path), logs)} | _usage(process)
     usage = pd.DataFrame(jobs.values()).groupby("rule")
-    return usage.agg({"cpu_s": "sum", "peak_mb": "max", "torch": "any"}).round(1)
+    return usage.agg({"cpu_s": "sum", "peak_mb": "max"}).round(1)
 
 
 def _usage(process):
-    status, maps = (Path(f"/proc/{process.pid}/{name}").read_text() for name in ("status", "maps"))
+    status = Path(f"/proc/{process.pid}/status").read_text()
     peak_mb = int(re.search(r"VmHWM:\s+(\d+)", status)[1]) // 1024
-    return {"cpu_s": sum(process.cpu_times()[:4]), "peak_mb": peak_mb, "torch": "libtorch" in maps}
+    return {"cpu_s": sum(process.cpu_times()[:4]), "peak_mb": peak_mb}
 
 
 def _rule(path, folder):

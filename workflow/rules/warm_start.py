@@ -11,8 +11,11 @@ import os
 import runpy
 import sys
 from functools import cache
+from importlib.machinery import ModuleSpec
+from multiprocessing.connection import wait
 from pathlib import Path
 from subprocess import CalledProcessError
+from threading import Lock
 
 from snakemake.benchmark import benchmarked
 from snakemake.script import PythonScript
@@ -20,27 +23,28 @@ from threadpoolctl import threadpool_limits
 
 SCRIPTS = Path(__file__).resolve().parents[1] / "scripts"
 THREAD_VARIABLES = [f"{library}_NUM_THREADS" for library in ("OMP", "OPENBLAS", "MKL", "NUMEXPR")]
-# Most jobs import these only as they start, or as they write their results.
-ALWAYS_NEEDED = [
-    "snakemake.cli",
-    "snakemake.script",
-    "phreatic.files.netcdf",
-    "phreatic.files.tables",
-    "pyproj",
-]
+# The library imports these only when it comes to use them: every job, or those that follow the named rule.
+LATE_IMPORTS = ["snakemake.script", "phreatic.files.netcdf", "phreatic.files.tables", "pyproj"]
+LATE_IMPORTS_WITH = {"fit_pooled": ["pykrige", "statsmodels.stats.multitest"]}
 
 
 def start_scripts_warm(workflow):
     start_cold = PythonScript.execute_script
+    # Starting a process also collects the exit codes of the others, and two threads cannot share one.
+    one_at_a_time = Lock()
 
     @cache
     def fork_server():
         # A process that has started threads cannot be forked safely.
         os.environ.update(dict.fromkeys(THREAD_VARIABLES, "1"))
-        due = {SCRIPTS / Path(job.rule.script).name for job in workflow.dag.needrun_jobs() if job.rule.script}
-        modules = {module for script in due if script.exists() for module in imported_modules(script)}
+        # Else each fork would import the program that started Snakemake again.
+        sys.modules["__main__"].__spec__ = ModuleSpec("__main__", None)
+        modules = set(LATE_IMPORTS)
+        for rule in {job.rule for job in workflow.dag.needrun_jobs() if job.rule.script}:
+            if (script := SCRIPTS / Path(rule.script).name).exists():
+                modules.update(imported_modules(script), LATE_IMPORTS_WITH.get(rule.name, []))
         context = multiprocessing.get_context("forkserver")
-        context.set_forkserver_preload([*ALWAYS_NEEDED, *sorted(modules)])
+        context.set_forkserver_preload(sorted(modules))
         return context
 
     def execute_script(job, fname, edit=False):
@@ -48,12 +52,19 @@ def start_scripts_warm(workflow):
         is_elsewhere = job.conda_env or job.container_img or job.env_modules or job.shadow_dir
         if sys.platform != "linux" or workflow.remote_exec or is_elsewhere or not is_ours:
             return start_cold(job, fname, edit)
-        process = fork_server().Process(target=run_script, args=(fname, job.threads, job.resources.tmpdir))
+        # The job waits at this gate, since a short one could end before Snakemake begins to measure it.
+        gate, opener = multiprocessing.Pipe(duplex=False)
+        arguments = gate, fname, job.threads, job.resources.tmpdir
         try:
-            process.start()
-        except OSError:  # the server's socket cannot be made, as in a temporary folder with a very long name
+            with one_at_a_time:
+                process = fork_server().Process(target=run_script, args=arguments)
+                process.start()
+        except (OSError, EOFError):  # the server could not make its socket, or load a library
             return start_cold(job, fname, edit)
         with benchmarked(process.pid, job.bench_record):
+            opener.send(None)
+            wait([process.sentinel])
+        with one_at_a_time:
             process.join()
         if process.exitcode:
             raise CalledProcessError(process.exitcode, job.local_path)
@@ -70,8 +81,9 @@ def imported_modules(script):
                 yield from imported_modules(helper) if helper.exists() else [module]
 
 
-def run_script(path, threads, temporary_folder):
+def run_script(gate, path, threads, temporary_folder):
     """Run one job in its fork, with the settings that Snakemake would have given a new process."""
+    gate.recv()
     os.environ.update(dict.fromkeys(THREAD_VARIABLES, str(threads)), TMPDIR=str(temporary_folder))
     threadpool_limits(threads)
     sys.path.insert(0, str(SCRIPTS))

@@ -101,7 +101,8 @@ def _polygons(shape: shapely.Geometry) -> np.ndarray:
 def valleys(outline: shapely.Geometry, x: np.ndarray, y: np.ndarray) -> np.ndarray:
     """The number of the separate part of the `outline` that is nearest to each point."""
     if len(parts := _polygons(outline)) > 1:
-        parts = _polygons(outline.simplify(VALLEY_GAP_DEG / 5).buffer(VALLEY_GAP_DEG / 2))
+        joined = outline.simplify(VALLEY_GAP_DEG / 5).buffer(VALLEY_GAP_DEG / 2, quad_segs=2)
+        parts = _polygons(joined.simplify(VALLEY_GAP_DEG / 5))
     if len(parts) == 1:
         return np.zeros(x.shape, "int32")
     return shapely.STRtree(parts).nearest(shapely.points(x, y).ravel()).reshape(x.shape).astype("int32")
