@@ -47,5 +47,5 @@ dependencies:
       - loky>=3.5
       - multiurl>=0.3.10
       - pykrige>=1.7.3
-      - snakemake[reports]>=9.27
+      - snakemake[reports]>=9.27,<9.28
       - snakemake-executor-plugin-slurm>=2.8

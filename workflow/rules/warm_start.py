@@ -6,6 +6,7 @@ environment or a container, Snakemake starts scripts in its own way.
 """
 
 import ast
+import gc
 import multiprocessing
 import os
 import runpy
@@ -83,6 +84,7 @@ def imported_modules(script):
 
 def run_script(gate, path, threads, temporary_folder):
     """Run one job in its fork, with the settings that Snakemake would have given a new process."""
+    gc.freeze()  # or collecting garbage would copy all of the server's memory
     gate.recv()
     os.environ.update(dict.fromkeys(THREAD_VARIABLES, str(threads)), TMPDIR=str(temporary_folder))
     threadpool_limits(threads)
