@@ -259,3 +259,17 @@ def test_choosing_wells_changes_no_answer(model):
     one = model.sel("W3")
     np.testing.assert_array_equal(one.fill().quantiles_m[..., 0], model.fill().quantiles_m[..., 2])
     assert one.scores["well_id"].tolist() == ["W3"]
+
+
+@pytest.mark.parametrize("shared_readings", [-300, 10, 200])
+def test_wells_read_in_other_years_do_not_throw_a_filled_record_off(shared_readings):
+    planted = plant_wells(6, years=20, noise_m=0.2, every_days=1)
+    readings, half = planted.readings.copy(), len(planted.readings) // 2
+    readings.iloc[half:, :3] = np.nan
+    readings.iloc[: half - shared_readings, 3:] = np.nan
+    model = phreatic.Simulator().fit(readings, planted.weather)
+    filled, alone = (
+        ((one.median - planted.heads) ** 2)[readings.index[0] :].mean() ** 0.5
+        for one in (model.fill(), model.simulate())
+    )
+    assert (filled < 1.15 * alone).all()

@@ -41,6 +41,9 @@ class Alone(NamedTuple):
     """To the nearest reading."""
     usual_gap_days: float
 
+    def read_about(self, at: np.ndarray) -> np.ndarray:
+        return self.away_days[at] <= max(self.usual_gap_days, 5)
+
 
 class Filled(NamedTuple):
     head_m: np.ndarray
@@ -83,6 +86,8 @@ def fill(
     residual_m, rows = record.head_m - head_m[at], record.evenly(MOST_READINGS)
     weigher = Kalman(GAP_NOISE, record.day[rows], level_m2=1e6)
     others = {other: alone(other) for other in candidates.tolist() if other != well}
+    # A well that was not read in the same years shows nothing of how the two move together.
+    others = {other: one for other, one in others.items() if one.read_about(at[rows]).sum() >= MIN_READINGS}
     chosen = _moving_together(others, at[rows], residual_m[rows], weigher)
 
     filled_m, variance_m2 = head_m + own.residual_m, smoother(noise, record, day).variance_m2()
@@ -92,7 +97,8 @@ def fill(
         columns = np.ascontiguousarray(np.transpose([*features, np.zeros(len(day))]))
         columns[at, -1] = residual_m
         columns[:, :-1] -= columns[at[rows], :-1].mean(axis=0)
-        regression = _Ridge(weigher.whiten(columns[at[rows]])[1:], len(chosen))
+        read_share = np.array([others[other].read_about(at[rows]).mean() for other in chosen])
+        regression = _Ridge(weigher.whiten(columns[at[rows]])[1:], read_share)
         left_m = regression.left_out(columns[at, :-1], residual_m, rows)
         noise = Noise.fit(record.day, left_m, fitted.fit.noise.wander_m2.sum() / len(rows) ** 2)
         kalman = smoother(noise, record, day)
@@ -123,7 +129,7 @@ def _moving_together(
     others: dict[int, Alone], at: np.ndarray, residual_m: np.ndarray, weigher: Kalman
 ) -> list[int]:
     """The wells whose residuals best follow this one's."""
-    if not others or len(at) < MIN_READINGS:
+    if not others:
         return []
     whitened = weigher.whiten(np.array([other.residual_m[at] for other in others.values()] + [residual_m]).T)[
         1:
@@ -137,9 +143,13 @@ def _moving_together(
 class _Ridge:
     """The last column on the others, with the strictness that best predicts stretches of time left out."""
 
-    def __init__(self, whitened: np.ndarray, neighbours: int) -> None:
+    def __init__(self, whitened: np.ndarray, read_share: np.ndarray) -> None:
+        """`read_share` is the share of the rows about which each neighbour was read."""
+        neighbours = len(read_share)
         self.fold_ends = np.linspace(0, len(whitened), FOLDS + 1).astype(int)
         self.scale = 1 / (np.sqrt(np.mean(whitened[:, :-1] ** 2, axis=0)) + 1e-9)
+        # Where a neighbour is not read its residual is flat, which must not make it look small.
+        self.scale[: neighbours * _PER_NEIGHBOUR : _PER_NEIGHBOUR] *= np.sqrt(read_share)
         parts = np.split(whitened * np.append(self.scale, 1), self.fold_ends[1:-1])
         folds = np.array([part.T @ part for part in parts])
         self.products = folds.sum(axis=0)
