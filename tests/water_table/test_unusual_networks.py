@@ -164,3 +164,10 @@ def test_bad_questions_are_refused(model):
     ]:
         with pytest.raises(InputError, match=message):
             ask()
+
+
+def test_a_view_that_knows_nothing_of_a_mountain_does_not_blow_its_interval_up(shared):
+    data = shared / "cases/snake-water-table/data"
+    wells = phreatic.read_wells(data / "levels.csv", data / "wells.csv", measure="head", unit="m")
+    maps = fit(wells, terrain=str(data / "terrain.tif")).maps()
+    assert (maps.head_upper - maps.head_lower).max() < 2000  # the relief of the whole map

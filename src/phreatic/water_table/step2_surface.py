@@ -96,15 +96,12 @@ class Surface(Stored):
         views_m, weights = np.empty((len(views), 3, len(near.well))), np.empty((len(views), len(near.well)))
         for row, number in enumerate(views):
             value, scale, _ = self.fields[number].at(spots.places, near, VIEWS[number].covariates(spots))
-            views_m[row], scale_m = value + SCALES * scale, scale
+            views_m[row] = value + SCALES * scale
             if VIEWS[number].of_depth:
                 value, scale = value.clip(-DEEPEST, DEEPEST), scale.clip(max=DEEPEST)
-                views_m[row], scale_m = (
-                    spots.ground_m - np.sinh(value - SCALES * scale),
-                    scale * np.cosh(value),
-                )
-            merit = self.merit[number]
-            weights[row] = np.exp(merit[near.well] @ say + NETWORK_SAY * merit.mean()) / scale_m**2
+                views_m[row] = spots.ground_m - np.sinh(value - SCALES * scale)
+            merit, width_m = self.merit[number], views_m[row, 2] - views_m[row, 0]
+            weights[row] = np.exp(merit[near.well] @ say + NETWORK_SAY * merit.mean()) / width_m**2
         weights /= weights.sum(axis=0)
         lower_m, median_m, upper_m = np.einsum("vs,vqs->qs", weights, views_m)
         apart_m = STANDARD_DEVIATIONS * np.sqrt((weights * (views_m[:, 1] - median_m) ** 2).sum(axis=0))
