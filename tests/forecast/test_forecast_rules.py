@@ -61,11 +61,11 @@ def test_the_rules_and_the_library_give_one_forecast(study, network, earlier):
 def test_an_update_refreshes_the_forecast_and_the_page_and_scores_the_earlier_one(study):
     results, page = study / "results/forecast", (study / "results/report.html").read_text("utf-8")
     forecast, scores = read_table(results / "forecast.csv"), read_table(results / "track_scores.csv")
-    shown = json.loads(re.search(r'type="application/json">(.*?)</script>', page)[1])["forecast"]
+    shown = json.loads(re.search(r'type="application/json">(.*?)</script>', page)[1])["wells"]
 
     assert (results / "update.csv").read_bytes() == (results / "forecast.csv").read_bytes()
-    assert set(forecast["origin"]) == set(shown["origin"]) == {"2019-12-23"}
-    assert shown["names"] == ["000", "001", "002", "003"]
+    assert set(forecast["origin"]) == {"2019-12-23"} and "Forecast to the week of 6 January 2020" in page
+    assert shown["id"] == ["000", "001", "002", "003"]
     assert scores["forecasts"].tolist() == [3, 3] and "How earlier forecasts fared" in page
 
 

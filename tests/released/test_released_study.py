@@ -106,7 +106,8 @@ def test_update_forecast_refits_says_so_and_loses_nothing(released, tmp_path, ru
     }
     assert len(read_table(study / "results/forecast/track_record.csv")) >= 20
     page = (study / "results/report.html").read_text("utf-8")
-    assert '<section id="explore">' in page and "Groundwater level" in page and "2023-11-13" in page
+    assert "Past levels between wells" in page and "Forecast to the week of 13 November 2023" in page
+    assert "too small for GRACE" in page
 
 
 def test_a_run_moves_it_aside_whole_and_says_so(released, tmp_path, run_workflow):

@@ -7,6 +7,7 @@ from phreatic.demo.basin import synthetic_basin, write_basin
 
 ODD_NAMES = ["<script>", "=1+1", "趵突泉", "कुआँ", "</script><b>$x^$ & co"]
 CONFIG = {
+    "name": "Tom & Jerry's <basin>",
     **{section: {"source": "demo"} for section in ("grace", "land", "wells", "weather")},
     "reconstruct": {
         "training": ["2018-10", "2023-10"],
@@ -14,6 +15,8 @@ CONFIG = {
         "interpolation": "idw",
     },
     "forecast": {"test": ["2023-01-01", "2023-10-31"], "horizon": 3, "models": "ridge"},
+    "simulate": {"scenarios": {"dry": {"precipitation": 0.8}}},
+    "water_table": {"months": ["2019-04", "2021-10", "2023-04"], "specific_yield": 0.1},
 }
 
 
@@ -24,7 +27,7 @@ def odd_names():
 
 @pytest.fixture(scope="session")
 def results(run_workflow, tmp_path_factory):
-    """The results of both jobs on a small demo basin whose first wells and zones have awkward names."""
+    """The results of all four jobs on a small demo basin whose first wells and zones have awkward names."""
     study, basin = tmp_path_factory.mktemp("odd-names"), synthetic_basin(wells=16)
     names = {"well_id": dict(zip(basin.wells["well_id"], ODD_NAMES, strict=False))}
     zones = dict(zip(ODD_NAMES, basin.zones.values(), strict=False))

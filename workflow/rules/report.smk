@@ -133,34 +133,6 @@ if study.forecast:
     TARGETS["forecast"] += rules.draw_forecast.output
 
 
-STORAGE_RESULTS = dict(
-    storage_grid="results/storage.nc",
-    storage_outlines="results/region.geojson",
-    storage_series="results/storage_series.csv",
-    storage_gap_scores="results/gapfill_scores.csv",
-    storage_trends="results/trends.nc",
-    storage_trend_table="results/trends.csv",
-)
-RECONSTRUCTION_RESULTS = dict(
-    reconstruction_grid="results/levels.nc",
-    reconstruction_series="results/level_series.csv",
-    reconstruction_well_levels="results/well_levels.csv",
-    reconstruction_wells="results/wells/scores.csv",
-    reconstruction_scores="results/scores.csv",
-    reconstruction_paper_scores="results/paper/scores.csv",
-)
-# What the page shows of each job besides the forecast. update_forecast takes these as they are stored.
-OTHER_RESULTS = [
-    files_if(study.grace, **STORAGE_RESULTS),
-    files_if(study.reconstruct, **RECONSTRUCTION_RESULTS),
-]
-FORECAST_RESULTS = dict(
-    forecast_latest="results/forecast/forecast.csv",
-    forecast_weekly="results/work/weekly.nc",
-    forecast_scores="results/forecast/scores.csv",
-)
-
-
 rule record_provenance:
     input:
         [path for _, _, path in study_inputs(study)],
@@ -180,31 +152,6 @@ rule record_provenance:
         config=study.model_dump(mode="json"),
     script:
         "../scripts/record_provenance.py"
-
-
-rule write_page:
-    input:
-        **{name: path for job in OTHER_RESULTS for name, path in job.items()},
-        **files_if(study.forecast, **FORECAST_RESULTS),
-        **files_if(
-            study.wells, wells_sites="results/wells/sites.csv", wells_quality="results/wells/quality.csv"
-        ),
-        provenance="results/provenance.json",
-    output:
-        "results/report.html",
-    log:
-        "results/logs/write_page.log",
-    benchmark:
-        "results/benchmarks/write_page.tsv"
-    conda:
-        ENVIRONMENT
-    resources:
-        mem_mb=lambda wildcards, input: int(1000 + 5 * input.size_mb),
-        runtime=10,
-    params:
-        synthetic=study.synthetic,
-    script:
-        "../scripts/write_page.py"
 
 
 rule export_gis:
@@ -232,7 +179,7 @@ rule export_gis:
         "../scripts/export_gis.py"
 
 
-TARGETS["report"] += rules.record_provenance.output + rules.write_page.output + rules.export_gis.output
+TARGETS["report"] += rules.record_provenance.output + rules.export_gis.output
 
 
-include: "update.smk"
+include: "page.smk"

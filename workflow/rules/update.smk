@@ -13,6 +13,8 @@ if study.forecast:
             weekly="results/work/weekly.nc",
             weather="results/weather.nc" if study.weather else [],
             sites="results/wells/sites.csv",
+            readings="results/work/readings.parquet",
+            unread_sites="results/work/unread_sites.parquet",
             decisions=["results/work/decisions/read.parquet", "results/work/decisions/forecast.parquet"],
         output:
             # With `update`, a run that stops leaves the earlier forecast and page as they were.
@@ -40,7 +42,7 @@ if study.forecast:
             # After a run of only some rules, one job's maps could otherwise lie on another's old grid.
             stored=lambda wildcards: [
                 *OTHER_RESULTS * made_together(OTHER_FILES),
-                {"quality": "results/wells/quality.csv"},
+                {"wells_quality": "results/wells/quality.csv"},
                 {"provenance": "results/provenance.json"},
             ],
             archive=lambda wildcards: ISSUED_FORECASTS,

@@ -4,11 +4,11 @@ from phreatic.files.netcdf import read_netcdf
 from phreatic.files.tables import read_table
 from phreatic.forecast.archive import adopt_forecasts, keep_forecast, track_record, track_scores
 from phreatic.forecast.saved import saved_forecaster
-from phreatic.report.page import render_page
-from phreatic.report.page_update import updated_results
-from phreatic.report.results import Forecast, Wells
+from phreatic.report.page.document import render_page
+from phreatic.report.page.results import Forecast, Wells
+from phreatic.report.page.update import updated_results
 from phreatic.weather.record import Weather
-from phreatic.wells.decisions import stack
+from phreatic.wells.decisions import kept_readings, stack
 from phreatic.wells.resample import WeeklyMeans
 
 from job import Job
@@ -26,7 +26,9 @@ job.save(table, output.same)
 job.save(record := track_record(params.archive, heads_m), output.track_record)
 job.save(track := track_scores(record), output.track_scores)
 
-forecast = Forecast(read_table(output.forecast), weekly, fitted.scores, track)
-wells = Wells(read_table(given.sites), stack([read_table(path) for path in given.decisions]))
+forecast = Forecast(read_table(output.forecast), weekly, fitted.scores, fitted.well_scores, track)
+read, screened = map(read_table, given.decisions)
+readings, unread = kept_readings(read_table(given.readings), [screened]), read_table(given.unread_sites)
+wells = Wells(read_table(given.sites), readings, stack([read, screened]), unread_sites=unread)
 results = updated_results(forecast, wells, params.stored, params.config)
 Path(output.page).write_text(render_page(results, job.synthetic), "utf-8")

@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from phreatic.report.page import render_page
-from phreatic.report.results import read_results
+from phreatic.report.page.document import render_page
+from phreatic.report.page.results import read_results
 
 from job import Job
 

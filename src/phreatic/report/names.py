@@ -17,6 +17,7 @@ _LABELS = {
     "tws": "Total water storage",
     "gws": "Groundwater storage",
     "level": "Groundwater level",
+    "measured_level": "Level measured at wells",
 }
 TESTS = {
     "hidden_months": "Hidden months",

@@ -1,7 +1,7 @@
 """The region's and the zones' boundaries, ready to draw without loading a GIS library."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +20,8 @@ class Outlines:
     """Rows of longitude and latitude, with a row of NaN after each ring."""
     zones: np.ndarray
     zone_centres: dict[str, tuple[float, float]]
+    polygons: dict[str, shapely.Geometry] = field(default_factory=dict)
+    """Of the `region` and of each zone, by name."""
 
     @property
     def bounds(self) -> np.ndarray:
@@ -29,6 +31,9 @@ class Outlines:
     def near(self, lon: ArrayLike) -> np.ndarray:
         """The same longitudes as the region spells them, which runs past 180 across the date line."""
         return around(lon, self.bounds[::2].mean())
+
+    def holds(self, area: str, lon: ArrayLike, lat: ArrayLike) -> np.ndarray:
+        return shapely.intersects_xy(self.polygons[area], self.near(lon), np.asarray(lat))
 
 
 def _rings(shapes: list[shapely.Geometry], tolerance: float) -> np.ndarray:
@@ -45,4 +50,5 @@ def read_outlines(path: str | Path) -> Outlines:
     west, south, east, north = shapely.total_bounds(region)
     tolerance = TOLERANCE_OF_EXTENT * max(east - west, north - south)
     centres = {name: zone.point_on_surface().coords[0] for name, zone in shapes["zone"].items() if zone.area}
-    return Outlines(_rings(region, tolerance), _rings(zones, tolerance), centres)
+    polygons = {"region": shapely.geometrycollections(region), **shapes["zone"]}
+    return Outlines(_rings(region, tolerance), _rings(zones, tolerance), centres, polygons)

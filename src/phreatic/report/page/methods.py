@@ -1,0 +1,96 @@
+"""A paragraph of methods with its references, written from the config, for a reader to quote."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from phreatic.report.names import label
+from phreatic.report.page.results import Results
+from phreatic.report.page.words import count, day, listed, month
+
+REFERENCES = {
+    "Benjamini and Hochberg 1995": "Journal of the Royal Statistical Society B 57, 289–300",
+    "Bloomfield and Marchant 2013": "Hydrology and Earth System Sciences 17, 4769–4787",
+    "Hock 2003": "Journal of Hydrology 282, 104–115",
+    "Lindström et al. 1997": "Journal of Hydrology 201, 272–288",
+    "Matheron 1963": "Economic Geology 58, 1246–1266",
+    "Rasmussen and Williams 2006": "Gaussian Processes for Machine Learning, MIT Press",
+    "Tapley et al. 2004": "Science 305, 503–505",
+    "Vovk et al. 2005": "Algorithmic Learning in a Random World, Springer",
+}
+SOURCES = {"file": "the user's files", "demo": "synthetic data", "usgs": "the USGS"}
+
+
+class Methods(NamedTuple):
+    text: str
+    references: list[str]
+
+
+def methods(results: Results) -> Methods:
+    text = " ".join(_sentences(results))
+    return Methods(text, [f"{name}. {place}." for name, place in REFERENCES.items() if name in text])
+
+
+def _sources(names: list[str]) -> str:
+    return listed(SOURCES.get(name, name.upper()) for name in names)
+
+
+def _sentences(results: Results) -> Iterator[str]:
+    config = results.config
+    yield f"The results were computed with phreatic {results.provenance['software']['phreatic']}."
+    if results.wells:
+        screened = (
+            "screened for spikes, flat lines and datum jumps" if config["wells"]["screen"] else "not screened"
+        )
+        yield (
+            f"Readings of {count(len(results.wells.sites), 'well')}, "
+            f"from {_sources([config['wells']['source']])}, "
+            f"were {screened}. Measured trends are least-squares slopes with a mean for each calendar month."
+        )
+    if results.storage:
+        about = results.storage.grid.attrs
+        yield (
+            f"Groundwater storage is total water storage from GRACE (Tapley et al. 2004), taken from "
+            f"{_sources(config['grace']['source'])}, "
+            f"less {listed(about['subtracted'].split(', '))} water from "
+            f"{_sources(config['land']['source'])}. "
+            f"Missing months were filled by {label(about['gapfill']).lower()}. "
+            "Trends were tested against natural wandering at a false discovery rate of 5% "
+            "(Benjamini and Hochberg 1995)."
+        )
+    if results.reconstruction:
+        about, time = results.reconstruction.grid.attrs, results.reconstruction.grid.indexes["time"]
+        yield (
+            f"Monthly levels from {month(time[0])} to {month(time[-1])} "
+            "were reconstructed from the readings and "
+            f"the predictors {listed(config['reconstruct']['predictors'] or ['at hand'], 20)}. "
+            "A Gaussian process over "
+            "wells and months (Rasmussen and Williams 2006) and any other candidates were scored on hidden "
+            f"readings, and “{label(about['model'])}” with {label(about['interpolation'])} won. Its "
+            "intervals were calibrated on those readings (Vovk et al. 2005)."
+        )
+    if results.water_table:
+        yield (
+            "The water table was mapped by local kriging (Matheron 1963) of the wells' levels, "
+            f"{'with' if config['water_table']['terrain'] else 'without'} a terrain model."
+        )
+    if results.simulation:
+        predictors = config["weather"]["predictors"]
+        yield (
+            f"Daily heads were simulated from {listed(['the weather', *predictors], 20)} "
+            "by an ensemble of lumped "
+            "models, with degree-day snow (Hock 2003) and a soil bucket (Lindström et al. "
+            "1997), and tested on "
+            "each well's later years. Droughts follow the Standardised Groundwater Index (Bloomfield and "
+            "Marchant 2013). "
+            f"The outlook runs {count(config['simulate']['outlook_months'], 'month')} on under "
+            "the weather of earlier years."
+        )
+    if results.forecast:
+        settings = config["forecast"]
+        tested = f", and tested from {' to '.join(map(day, settings['test']))}" if settings["test"] else ""
+        yield (
+            f"Weekly heads were forecast up to {count(settings['horizon'], 'week')} ahead by a blend of "
+            f"{listed([*map(label, settings['models']), 'three baselines'], 20)}, with conformal intervals "
+            f"(Vovk et al. 2005){tested}."
+        )
+    yield "All intervals are 90%."
