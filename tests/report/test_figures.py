@@ -21,6 +21,7 @@ from phreatic.files.netcdf import SYNTHETIC_NOTICE
 from phreatic.report import explanation_figures, forecast_figures, level_figures, paper_figures, style
 from phreatic.report.hydrographs import forecast_hydrographs, level_hydrographs
 from phreatic.report.lettering import number
+from phreatic.report.maps import Maps
 from phreatic.report.outlines import Outlines
 from phreatic.report.plate import Plate
 from phreatic.report.saving import save_figure
@@ -153,6 +154,16 @@ def test_the_scale_bar_is_true_to_the_ground():
     ends = plate.axes[0].lines[0].get_xdata()
     length_km = Geod(ellps="WGS84").line_length(ends, [59.5, 59.5]) / 1000
     assert float(plate.axes[0].texts[0].get_text().removesuffix(" km")) == pytest.approx(length_km, rel=0.01)
+
+
+@pytest.mark.parametrize(("reach", "has_lines"), [(0.04, False), (0.6, True)])
+def test_a_map_names_its_towns_and_has_rivers_only_where_they_are_near_enough_true(reach, has_lines):
+    plate = Maps("Basel", 1, 1, np.array([7.58, 47.56, 7.58, 47.56]) + reach * np.array([-1, -1, 1, 1]))
+    plate.draw_surroundings()
+    assert ("River" in (text := legible(plate, ""))) == has_lines == ("Border" in text)
+    (basel,) = (name for name in plate.maps[0].texts if name.get_text() == "Basel")
+    assert basel.get_position() == pytest.approx((7.58, 47.56), abs=0.03)
+    assert "GeoNames" in text
 
 
 def test_no_zone_vanishes_from_the_series():

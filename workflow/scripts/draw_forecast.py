@@ -19,4 +19,6 @@ if snakemake.output.get("loss_curves"):
     figures["loss_curves"] = loss_curves(read_table(inputs.losses))
 if snakemake.output.get("ablations"):
     figures["ablations"] = ablations(scores)
+if not job.synthetic:
+    figures["well_graph"].draw_surroundings()
 job.save_figures(figures)

@@ -27,4 +27,6 @@ for name in ("level_trends", "model_series", "model_trends"):
 if given.attention:
     runs = zip(params.transformers, given.attention, strict=True)
     figures["attention"] = paper_figures.attention({run: job.open(path).attention for run, path in runs})
+if not job.synthetic:
+    figures["study_area"].draw_surroundings()
 job.save_figures(figures)

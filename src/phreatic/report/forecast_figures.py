@@ -21,7 +21,7 @@ WELL_MARKERS = {
 BASELINE_DASHES = {"persistence": "-", "climatology": ":", "autoregression": "--"}
 
 
-def well_graph(wells: pd.DataFrame, graph: pd.DataFrame) -> Plate:
+def well_graph(wells: pd.DataFrame, graph: pd.DataFrame) -> Maps:
     places = wells.set_index("well_id")[["lon", "lat"]].assign(lon=contiguous(wells["lon"]))
     plate = Maps(
         "the wells and their neighbours", 1, 1, np.concatenate([places.min(), places.max()]), 1.5 * COLUMN_IN

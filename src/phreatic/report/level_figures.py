@@ -43,7 +43,7 @@ def _name_zones(plate: maps.Maps, centres: dict[str, tuple[float, float]]) -> No
     plate.write_names(plate.maps[0], boxes)
 
 
-def study_area(levels: xr.Dataset, sites: pd.DataFrame, outlines: Outlines) -> Plate:
+def study_area(levels: xr.Dataset, sites: pd.DataFrame, outlines: Outlines) -> maps.Maps:
     plate = maps.Maps("the region and its wells", 1, 1, outlines.bounds, 1.5 * COLUMN_IN)
     (ax,) = plate.maps
     # The darkest blues are left out, as they would hide the outlines.

@@ -19,12 +19,17 @@ from phreatic.report.names import label
 from phreatic.report.outlines import Outlines
 from phreatic.report.plate import PAGE_IN, Plate
 from phreatic.report.style import colours, draw_cells
+from phreatic.report.surroundings import CREDIT, Box, surroundings
 
 MARGIN_IN, LOWEST_IN, HIGHEST_IN, ALL_ROWS_IN = 0.3, 0.8, 4.2, 7.5
 DEGREE_KM, FINEST_IN = 111.195, 0.01
 STIPPLES_PER_INCH, NAME_PT = 13, 6
 SKILL_SCALE: dict[str, Any] = {"cmap": colours("PuOr"), "vmin": -1, "vmax": 1}
 NO_VALUE: dict[str, Any] = {"facecolor": "0.84", "edgecolor": "0.58", "hatch": "//////", "linewidth": 0}
+RIVER: dict[str, Any] = {"color": "#6FA8D6", "linewidth": 0.3, "linestyle": "-", "label": "River"}
+SHORE: dict[str, Any] = {"color": "#2F6690", "linewidth": 0.4, "linestyle": "-", "label": "Shore"}
+BORDER: dict[str, Any] = {"color": "0.4", "linewidth": 0.5, "dashes": (4, 1.5, 1, 1.5), "label": "Border"}
+LEAST_KM_PER_INCH, MOST_TOWNS = 8, 8
 HALO = [withStroke(linewidth=1.6, foreground="white")]
 
 
@@ -65,6 +70,7 @@ class Maps(Plate):
                 outer = at % columns == 0 if side else at + columns >= count
                 axis.set_ticks(self._graticule(side) if outer else [])
                 axis.set_major_formatter(formatter)
+        self._named = [Bbox.from_bounds(0, 0, 0.5, 0.2)]  # the scale bar
         self._draw_scale(self.maps[0])
 
     def _graticule(self, side: int) -> np.ndarray:
@@ -128,6 +134,38 @@ class Maps(Plate):
             look: dict[str, Any] = {"color": "black", "markeredgecolor": "white", "markeredgewidth": 0.3}
             ax.plot(*(first + shown / cells * (last - first)).T, ".", markersize=3.2, label=text, **look)
 
+    def draw_surroundings(self) -> None:
+        """Shores, rivers, borders and the largest towns.
+
+        Call it last, so that towns give way to other names.
+        """
+        ax, near = self.maps[0], surroundings(Box(*self.corner, *self.corner + self.inch_deg * self.size_in))
+        # On a closer map, a river that is a kilometre out would put wells on the wrong bank.
+        if self.inch_deg[1] * DEGREE_KM > LEAST_KM_PER_INCH:
+            for lines, look in (
+                (near.rivers, RIVER),
+                (near.land + near.lakes, SHORE),
+                (near.borders, BORDER),
+            ):
+                if lines:
+                    points = np.vstack([part for line in lines for part in (line, [[np.nan, np.nan]])])
+                    ax.plot(*self._thinned(points).T, zorder=0.5, **look)
+        towns = {town.name: (town.lon, town.lat) for town in reversed(near.towns[:MOST_TOWNS])}
+        boxes = self.fitting_names(dict(reversed(towns.items())), above=True)
+        if boxes:
+            places = np.transpose([towns[name] for name in boxes])
+            ax.plot(
+                *places,
+                "s",
+                color="0.3",
+                markerfacecolor="white",
+                markeredgewidth=0.6,
+                zorder=6,
+                label="Town",
+            )
+        self.write_names(ax, boxes, "0.3")
+        self.notes.append(CREDIT)
+
     def fitting_names(
         self, places: Mapping[str, tuple[float, float]], above: bool = False
     ) -> dict[str, Bbox]:
@@ -137,14 +175,25 @@ class Maps(Plate):
             size = np.array([width_in(name, NAME_PT) + 0.02, height_in(name, NAME_PT)])
             corner = (place - self.corner) / self.inch_deg - size / 2 + [0, 0.075 * above]
             box = Bbox.from_bounds(*np.clip(corner, 0, self.size_in - size), *size)
-            if not box.count_overlaps(list(boxes.values())):
+            if not box.count_overlaps([*self._named, *boxes.values()]):
                 boxes[name] = box
         return boxes
 
-    def write_names(self, ax: Axes, boxes: Mapping[str, Bbox]) -> None:
+    def write_names(self, ax: Axes, boxes: Mapping[str, Bbox], colour: str = "black") -> None:
+        self._named += boxes.values()
         for name, box in boxes.items():
             lon, lat = self.corner + self.inch_deg * box.get_points().mean(axis=0)
-            ax.text(lon, lat, name, size=NAME_PT, ha="center", va="center", path_effects=HALO, zorder=6)
+            ax.text(
+                lon,
+                lat,
+                name,
+                size=NAME_PT,
+                color=colour,
+                ha="center",
+                va="center",
+                path_effects=HALO,
+                zorder=6,
+            )
 
 
 def _edges(field: xr.DataArray) -> np.ndarray:
