@@ -321,18 +321,19 @@ def test_all_gives_every_well_a_hydrograph_on_its_own_scale(tmp_path):
 
 
 def test_reconstructed_wells_are_chosen_by_change_and_skill_and_depths_point_down():
-    slopes = {"up": 1, "down": -2, "sinking": -1, "usual": 0, "poor": 0, "good": 0}
+    slopes = {"up": 1, "down": -2, "unread": -9, "usual": 0, "poor": 0, "good": 0}
     table = area_series(list(slopes)).rename(columns={"area": "well_id"})
     rise_m = table["well_id"].map(slopes) * np.tile(np.linspace(0, 1, 36), 6)
     table = table.assign(anomaly_m=rise_m, lower_m=rise_m - 1, upper_m=rise_m + 3, observed_m=rise_m + 0.5)
     table = table.assign(head_m=np.nan, depth_m=10 - rise_m, validated=True, season_read=True)
+    table.loc[table["well_id"] == "unread", "observed_m"] = np.nan
     scores = pd.DataFrame({"well_id": list(slopes), "skill": [0.7, np.nan, 0.1, 0.4, -3, 0.9]})
     (sheet,) = level_hydrographs(table, scores, levels_file(), 4)
     assert [ax.get_title("left") for ax in sheet.axes] == [
-        "down: large fall, not scored",
-        "up: large rise, skill 0.70",
+        "down: falling, not scored",
+        "up: rising, skill 0.70",
         "usual: typical, skill 0.40",
-        "poor: poorly estimated, skill −3.00",
+        "poor: among the poorest, skill −3.00",
     ]
     usual = sheet.axes[2]
     assert usual.yaxis_inverted() and set(usual.lines[-1].get_ydata()) == {9.5}

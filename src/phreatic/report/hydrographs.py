@@ -18,6 +18,7 @@ from phreatic.report.level_figures import draw_estimate, with_verdict
 from phreatic.report.plate import Plate
 
 FANS_PER_SHEET, LEVELS_PER_SHEET = 15, 12
+LEAST_READINGS = 3
 HISTORY = pd.Timedelta(weeks=78)
 Most = int | Literal["all"]
 
@@ -80,12 +81,14 @@ def _worth_a_look(well_levels: pd.DataFrame, skill: pd.Series, has_trends: bool)
     scored = skill.dropna()
     rankings = {
         "typical": (scored - scored.median()).abs().sort_values(kind="stable").index,
-        "poorly estimated": scored[scored < scored.median()].sort_values(kind="stable").index,
+        "among the poorest": scored[scored < scored.median()].sort_values(kind="stable").index,
     }
     if has_trends:
-        levels_m = well_levels.pivot(index="month", columns="well_id", values="anomaly_m")
+        # The wildest estimates are at wells that were hardly read, and say little of the aquifer.
+        read = well_levels.groupby("well_id")["observed_m"].transform("count") >= LEAST_READINGS
+        levels_m = well_levels[read].pivot(index="month", columns="well_id", values="anomaly_m")
         rise_m = (levels_m.tail(12).mean() - levels_m.head(12).mean()).sort_values(kind="stable")
-        moved = {"large fall": rise_m.index[rise_m < 0], "large rise": rise_m.index[rise_m > 0][::-1]}
+        moved = {"falling": rise_m.index[rise_m < 0], "rising": rise_m.index[rise_m > 0][::-1]}
         rankings = moved | rankings
     reasons: dict[str, str] = {}
     for wells in zip_longest(*rankings.values()):
@@ -118,7 +121,7 @@ def level_hydrographs(
     reasons = dict.fromkeys(well_levels["well_id"].unique(), "")
     if most != "all" and most < len(reasons):
         has_trends = bool(levels.attrs["beats_climatology"])
-        which = "in turn, the largest estimated falls and rises, and " * has_trends
+        which = "in turn, the largest falls and rises at wells that were read, and " * has_trends
         _say_which(plate, most, len(reasons), f"{which}the most typical and the poorest in skill")
         reasons = dict(list(_worth_a_look(well_levels, skill, has_trends).items())[:most])
     plate.notes.append(
