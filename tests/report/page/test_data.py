@@ -91,3 +91,9 @@ def test_the_towns_are_those_of_the_gazetteer():
 def test_land_and_sea_lie_where_they_should(box, land, sea):
     shores = [shapely.Polygon(ring) for ring in surroundings(box).land]
     assert shapely.contains_xy(shores, *land).any() and not shapely.contains_xy(shores, *sea).any()
+
+
+def test_a_well_that_has_since_got_an_elevation_shows_no_simulation_on_its_old_datum(study):
+    study.simulation.heads["measure"] = ("well", ["depth"] + ["head"] * 15)
+    (block,) = script_data(study)["wellSeries"]["simulation"]["blocks"]
+    assert len(set(unpack(block["place"]))) == 15

@@ -80,6 +80,9 @@ def _headline(
         return f"{name} around the region {grace.verb} {units.water.size(grace.rate)} a year {grace.period}"
     if results.forecast:
         return f"Groundwater levels are forecast to the week of {day(results.forecast.latest['date'].max())}"
+    if results.water_table and "depth" in (maps := results.water_table.maps):
+        typical = units.length.size(float(maps["depth"].isel(time=-1).median()))
+        return f"In {month(maps['time'].values[-1])} the water table typically lay {typical} below the ground"
     if results.water_table:
         return f"The water table is mapped for {month(results.water_table.maps['time'].values[-1])}"
     return "The record is too short to show a rise or fall"
@@ -152,11 +155,11 @@ def _first_to_last(results: Results, wells: Wells, trend: Trend, units: Units) -
     moved = int((np.sign(change_m) == np.sign(change_m.mean())).sum())
     if len(change_m) < LEAST_WELLS or moved < LOPSIDED * len(change_m) or not change_m.mean():
         return ""
+    read = f"{count(len(change_m), 'well')} read in the same month of both years"
+    subject = f"All {read}" if moved == len(change_m) else f"Of the {read}, {moved:,}"
     return (
-        f"{sentence(share(moved, len(change_m)))} read in the same month of both years stood "
-        f"{'lower' if change_m.mean() < 0 else 'higher'} in {years[1]} than in {years[0]}, "
-        "and the mean change "
-        f"was {units.length.size(change_m.mean())}."
+        f"{subject} stood {'lower' if change_m.mean() < 0 else 'higher'} in {years[1]} than in {years[0]}, "
+        f"and the mean change was {units.length.size(change_m.mean())}."
     )
 
 
@@ -197,9 +200,9 @@ def _cells(trends: xr.Dataset) -> str:
         if cells.any()
     ]
     return (
-        f"Locally, it clearly {listed(parts)} of the map's cells."
+        f"The level clearly {listed(parts)} of the map's cells."
         if parts
-        else "No cell shows a clear change."
+        else "No single cell shows a clear change."
     )
 
 
@@ -235,6 +238,8 @@ def _grace(results: Results, regional: dict[str, Trend], levels: list[Trend], un
         f"The GRACE satellites weigh the water {'under' if np.isfinite(km3) else 'in and far around'} the "
         f"region. By them, {STORAGE_NAMES[grace.quantity]} {_moved(grace, units.water, ' of water')}."
     )
+    if levels and grace.is_clear and levels[0].is_clear and grace.verb == levels[0].verb:
+        yield "The levels moved the same way."
     if np.isnan(km3):
         yield "The region is too small for GRACE to give it a volume."
     elif grace.is_clear:
@@ -247,8 +252,6 @@ def _grace(results: Results, regional: dict[str, Trend], levels: list[Trend], un
             "reservoirs and aquifers that the wells do not tap. "
             "For the water that wells draw on, go by the levels."
         )
-    elif levels and grace.is_clear and grace.verb == levels[0].verb:
-        yield "That agrees with the levels. Water fills only the pores, so a little of it moves a level far."
 
 
 def _volume(results: Results, units: Units) -> Iterator[str]:

@@ -12,12 +12,12 @@ from phreatic.report.page.layers import grid_layers
 from phreatic.report.page.register import register, register_data
 from phreatic.report.page.results import Results
 from phreatic.report.page.series import PLACES_PER_BLOCK, area_series, packed_series, well_series
-from phreatic.report.page.trends import in_order, trends_of
-from phreatic.report.page.trust import FAIR_SKILL, GOOD_COVERAGE, GOOD_SKILL
+from phreatic.report.page.trends import trends_of
+from phreatic.report.page.trust import BETWEEN_WELLS, GOOD_SKILL, POOR, grades
 from phreatic.report.page.words import UNITS
 
-# The files share one scope, and each uses only those before it.
-PARTS = "data state words drawing saving chart colours layers cartography map well place table search main"
+# The files share one scope, and load in this order.
+PARTS = "data state words drawing saving chart colours grids layers cartography map facts well place table search main"
 
 
 def script() -> str:
@@ -26,11 +26,14 @@ def script() -> str:
 
 
 def _first_layer(results: Results) -> str:
-    """The map that bears out the headline."""
-    regional = {trend.quantity: trend for trend in trends_of(results.trends) if trend.area == "region"}
-    levels = in_order(regional.get("measured_level"), regional.get("level"))
-    if "level" in regional and (levels[0] is regional["level"] or regional["level"].is_clear):
-        return "level_trend"
+    """The model's trends where it has a clear one for the region, and otherwise the measured ones."""
+    model = [
+        trend for trend in trends_of(results.trends) if (trend.area, trend.quantity) == ("region", "level")
+    ]
+    if model and model[0].is_clear and results.storage:
+        maps = results.storage.trends
+        if (maps["level_trend_lower"] * maps["level_trend_upper"] > 0).any():
+            return "level_trend"
     return "well_trend" if results.wells else "gws_trend"
 
 
@@ -41,7 +44,10 @@ def script_data(results: Results) -> dict[str, Any]:
     return {
         "units": {name: units._asdict() for name, units in UNITS.items()},
         "classes": {name: (*classes, NOT_JUDGED) for name, classes in CLASSES.items()},
-        "grades": {"goodSkill": GOOD_SKILL, "fairSkill": FAIR_SKILL, "goodCoverage": GOOD_COVERAGE},
+        "goodSkill": GOOD_SKILL,
+        "withoutSkill": bool(results.reconstruction and not results.reconstruction.has_skill),
+        "poorBetweenWells": (BETWEEN_WELLS, POOR)
+        in (grade[:2] for grade in grades(results, UNITS["metric"])),
         "geography": geography(results, wells),
         "grids": grid_layers(results),
         "firstLayer": _first_layer(results),

@@ -1,4 +1,4 @@
-"""The maps that are grids. script/layers.js names them, and adds the maps of wells."""
+"""The maps that are grids. script/grids.js names and describes them."""
 
 from collections.abc import Iterator
 from typing import Any

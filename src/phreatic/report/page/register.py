@@ -34,6 +34,7 @@ def register(results: Results, wells: Wells) -> pd.DataFrame:
         parts.append(_scores(results.reconstruction.wells, "reconstruction"))
     if forecast := results.forecast:
         parts.append(forecast.by_well[["verdict", "shortfall_m", "low_from"]])
+        parts.append(forecast.latest.groupby("well_id")["date"].last().to_frame("forecast_to"))
         weeks = forecast.well_scores["horizon"]
         for name, week in (("first_week", weeks.min()), ("last_week", weeks.max())):
             parts.append(_scores(forecast.well_scores[weeks == week], name).assign(**{name: week}))

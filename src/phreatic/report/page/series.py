@@ -86,25 +86,27 @@ def _reconstructed(reconstruction: Reconstruction, measure: pd.Series) -> Series
     )
 
 
-def _simulated(simulation: Simulation) -> Iterator[Series]:
+def _simulated(simulation: Simulation, measure: pd.Series) -> Iterator[Series]:
     heads = simulation.heads
+    # An update may have given a well its elevation, since it was simulated as a depth.
+    same = heads["measure"].values == measure.reindex(heads["well_id"].values).to_numpy()
+    wells = heads["well_id"].values[same]
     values = heads.sizes["time"] * heads.sizes["well"]
     step_days = next((step for step in STEPS_DAYS if values / step <= _room(step)), STEPS_DAYS[-1])
     # Counted from the end, so that the last day is among them.
     shown = heads.isel(time=slice((heads.sizes["time"] - 1) % step_days, None, step_days))
     names = {"simulation": "head"} | ({"filled": "filled"} if values / step_days <= FINE_ROWS else {})
     for name, variable in names.items():
-        levels = {end: shown[f"{variable}_{end}".removesuffix("_value")].values for end in ESTIMATE}
-        yield Series(
-            name, _wide_rows(shown["well_id"].values, shown["time"].values, **levels), "day", step_days
-        )
+        levels = {end: shown[f"{variable}_{end}".removesuffix("_value")].values[:, same] for end in ESTIMATE}
+        yield Series(name, _wide_rows(wells, shown["time"].values, **levels), "day", step_days)
     columns = {"value": "q50_m", "lower": "q05_m", "upper": "q95_m", "usual_low": "usual_low_m"}
     columns |= {
         "chance_low": "chance_below_usual",
         "trigger": "trigger_m",
         "chance_trigger": "chance_below_trigger",
     }
-    yield Series("outlook", _rows(simulation.outlook, "well_id", "month", **columns), "month")
+    outlook = simulation.outlook[simulation.outlook["well_id"].isin(wells)]
+    yield Series("outlook", _rows(outlook, "well_id", "month", **columns), "month")
 
 
 def _forecast(forecast: Forecast) -> Iterator[Series]:
@@ -128,7 +130,7 @@ def well_series(results: Results, wells: pd.DataFrame) -> Iterator[Series]:
     if results.reconstruction:
         yield _reconstructed(results.reconstruction, wells["measure"])
     if results.simulation:
-        yield from _simulated(results.simulation)
+        yield from _simulated(results.simulation, wells["measure"])
     if results.forecast:
         yield from _forecast(results.forecast)
     if results.water_table:

@@ -16,6 +16,7 @@ GOOD_SKILL, FAIR_SKILL = 0.3, 0.02
 # The share of hidden readings that a 90% interval must hold.
 GOOD_COVERAGE, FAIR_COVERAGE = 0.8, 0.6
 USUAL_LEVEL = "assuming each well's usual level for the time of year"
+BETWEEN_WELLS = "Past levels between wells"
 NO_CHANGE = "assuming that levels stay put"
 # The tests that most resemble the task come first.
 TESTS_IN_TIME = ("hidden_early_years", "retrieval", "hidden_months")
@@ -91,7 +92,7 @@ def _reconstruction(reconstruction: Reconstruction, units: Units) -> Iterator[Gr
     regional = scores[scores["area"] == "region"].set_index("test")
     subjects = {
         "Past levels at the wells": [f"{test}_at_wells" for test in TESTS_IN_TIME],
-        "Past levels between wells": ["hidden_wells"],
+        BETWEEN_WELLS: ["hidden_wells"],
     }
     for subject, tests in subjects.items():
         if not (test := next((test for test in tests if test in regional.index), None)):

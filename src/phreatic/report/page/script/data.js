@@ -8,16 +8,19 @@ const known = Number.isFinite;
 const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
 
 function extent(values) {
-  let least = Infinity, most = -Infinity;
+  let least = Infinity,
+    most = -Infinity;
   for (const value of values) if (known(value)) [least, most] = [Math.min(least, value), Math.max(most, value)];
   return [least, most];
 }
 
 async function unpack({ step, length, packed }) {
-  const text = atob(packed), deflated = new Uint8Array(text.length);
+  const text = atob(packed),
+    deflated = new Uint8Array(text.length);
   for (let i = 0; i < text.length; i++) deflated[i] = text.charCodeAt(i);
   const stream = new Blob([deflated]).stream().pipeThrough(new DecompressionStream("deflate"));
-  const bytes = new Uint8Array(await new Response(stream).arrayBuffer()), values = new Float64Array(length);
+  const bytes = new Uint8Array(await new Response(stream).arrayBuffer()),
+    values = new Float64Array(length);
   for (let i = 0, count = 0; i < length; i++) {
     let code = 0;
     for (let at = bytes.length - length + i; at >= 0; at -= length) code = 256 * code + bytes[at];
@@ -40,14 +43,16 @@ async function open(group) {
   return arrays;
 }
 
-const mapValues = (object, change) => Object.fromEntries(Object.entries(object).map(([name, x]) => [name, change(x, name)]));
+const mapValues = (object, change) =>
+  Object.fromEntries(Object.entries(object).map(([name, x]) => [name, change(x, name)]));
 
 // Each series that one well or area has: its `day`s, `value`s and further columns.
 async function seriesAt(allSeries, number) {
   const found = {};
   for (const [name, { blocks, ...about }] of Object.entries(allSeries)) {
     const { place, ...columns } = await open(blocks[Math.floor(number / DATA.placesPerBlock)]);
-    const first = place.indexOf(number), stop = place.lastIndexOf(number) + 1;
+    const first = place.indexOf(number),
+      stop = place.lastIndexOf(number) + 1;
     if (stop) found[name] = { ...about, ...mapValues(columns, (values) => values.slice(first, stop)) };
   }
   return found;

@@ -11,7 +11,8 @@ function jumpTo(id) {
 
 // The address holds the view, so a link within the page must not replace it.
 function onClick(event) {
-  const { well, layer } = event.target.closest("[data-well], [data-layer]")?.dataset ?? {}, link = event.target.closest("a[href^='#']");
+  const { well, layer } = event.target.closest("[data-well], [data-layer]")?.dataset ?? {},
+    link = event.target.closest("a[href^='#']");
   if (well !== undefined) goToPlace({ well });
   if (layer) choose({ layer }).then(() => jumpTo("where"));
   if (!link) return;
@@ -21,7 +22,10 @@ function onClick(event) {
 
 async function copyLink() {
   await choose({});
-  const copied = await navigator.clipboard?.writeText(location.href).then(() => true, () => false);
+  const copied = await navigator.clipboard?.writeText(location.href).then(
+    () => true,
+    () => false,
+  );
   show("copy-link", copied ? "Link copied" : "Copy the address bar");
   setTimeout(() => show("copy-link", "Copy link"), 3000);
 }
@@ -40,7 +44,10 @@ connectMap();
 connectSearch();
 document.addEventListener("click", onClick);
 for (const units of ["metric", "us"]) byId(`units-${units}`).addEventListener("change", () => choose({ units }));
-byId("area").addEventListener("change", ({ target }) => target.value && choosePlace({ area: DATA.areas[target.value] }));
+byId("area").addEventListener(
+  "change",
+  ({ target }) => target.value && choosePlace({ area: DATA.areas[target.value] }),
+);
 byId("copy-link").addEventListener("click", copyLink);
 byId("print").addEventListener("click", () => print());
 addEventListener("beforeprint", () => setPrinting(true));

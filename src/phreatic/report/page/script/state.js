@@ -1,7 +1,8 @@
 // All that the reader has chosen. It lives in the address, so that a link reopens the same view.
 const state = {};
 const views = [];
-let drawing = Promise.resolve(), waiting = 0;
+let drawing = Promise.resolve(),
+  waiting = 0;
 
 const byId = (id) => document.getElementById(id);
 const widthOf = (id) => Math.max(byId(id).clientWidth, 240);
@@ -22,9 +23,12 @@ async function drawViews() {
 function redraw() {
   waiting++;
   delete document.body.dataset.ready;
-  drawing = drawing.then(drawViews).catch(reportError).then(() => {
-    if (!--waiting) document.body.dataset.ready = "";
-  });
+  drawing = drawing
+    .then(drawViews)
+    .catch(reportError)
+    .then(() => {
+      if (!--waiting) document.body.dataset.ready = "";
+    });
   return drawing;
 }
 
@@ -51,4 +55,5 @@ function stateNumbers(key, count) {
 }
 
 // With nothing chosen, the page shows its first area or, if it has none, its first well.
-const chosenWell = () => WELL_NUMBERS.get(state.well) ?? (DATA.areas.length || stateNumbers("at", 2) || !WELLS.id.length ? undefined : 0);
+const chosenWell = () =>
+  WELL_NUMBERS.get(state.well) ?? (DATA.areas.length || stateNumbers("at", 2) || !WELLS.id.length ? undefined : 0);

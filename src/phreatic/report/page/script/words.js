@@ -31,19 +31,24 @@ const shortest = (value, plus) => fixed(value, 6, plus).replace(/\.?0+$/, "");
 
 // These take values in the result files' units.
 const number = (value, unit, plus) => fixed(value * unit.factor, unit.digits, plus);
-const amount = (value, unit, plus) => number(value, unit, plus) + (["", "%"].includes(unit.symbol) ? "" : "\u00a0") + unit.symbol;
-const interval = (lower, upper, unit, plus) => `${number(Math.min(lower, upper), unit, plus)} to ${number(Math.max(lower, upper), unit, plus)}`;
-const estimate = (value, lower, upper, unit, plus) => amount(value, unit, plus) + (known(lower) ? ` (${interval(lower, upper, unit, plus)})` : "");
+const amount = (value, unit, plus) =>
+  number(value, unit, plus) + (["", "%"].includes(unit.symbol) ? "" : "\u00a0") + unit.symbol;
+const interval = (lower, upper, unit, plus) =>
+  `${number(Math.min(lower, upper), unit, plus)} to ${number(Math.max(lower, upper), unit, plus)}`;
+const estimate = (value, lower, upper, unit, plus) =>
+  amount(value, unit, plus) + (known(lower) ? ` (${interval(lower, upper, unit, plus)})` : "");
 
 // No chance is given as none or as certain.
-const chance = (fraction) => (fraction < 0.01 ? "under 1%" : fraction > 0.99 ? "over 99%" : amount(fraction, unitOf("share")));
+const chance = (fraction) =>
+  fraction < 0.01 ? "under 1%" : fraction > 0.99 ? "over 99%" : amount(fraction, unitOf("share"));
 const counted = (count, thing) => `${fixed(count, 0)} ${thing}${count === 1 ? "" : "s"}`;
 
 const dayOf = (text) => Date.parse(text) / DAY_MS;
 const isoDate = (day, period) => new Date(day * DAY_MS).toISOString().slice(0, period === "month" ? 7 : 10);
 
 function dateWords(day, period = "day", letters) {
-  const date = new Date(day * DAY_MS), month = `${MONTHS[date.getUTCMonth()].slice(0, letters)} ${date.getUTCFullYear()}`;
+  const date = new Date(day * DAY_MS),
+    month = `${MONTHS[date.getUTCMonth()].slice(0, letters)} ${date.getUTCFullYear()}`;
   return period === "month" ? month : `${period === "week" ? "Week of " : ""}${date.getUTCDate()} ${month}`;
 }
 
