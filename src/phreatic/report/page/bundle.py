@@ -17,7 +17,8 @@ from phreatic.report.page.trust import BETWEEN_WELLS, GOOD_SKILL, POOR, grades
 from phreatic.report.page.words import UNITS
 
 # The files share one scope, and load in this order.
-PARTS = "data state words drawing saving chart colours grids layers cartography map facts well place table search main"
+PARTS = """data state words drawing saving chart colours grids layers cartography map facts well place table
+search main"""
 
 
 def script() -> str:
