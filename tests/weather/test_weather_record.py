@@ -40,9 +40,19 @@ def test_pandas_objects_become_weather(tables):
         pd.testing.assert_frame_equal(
             Weather.of(given).to_frame(), table, check_index_type=False, check_freq=False
         )
-    monthly = table[RAIN].resample("MS").sum().to_period().rename("my gauge")
+    monthly = table[RAIN].resample("MS").sum().to_period().rename(None)
     np.testing.assert_allclose(Weather.of(monthly).to_frame()[RAIN].resample("MS").sum(), monthly)
     assert "mm a year, monthly, 2018-01-01 to 2020-12-31" in repr(Weather.of(monthly))
+
+
+def test_a_series_is_rain_only_if_its_name_allows(tables):
+    values = tables["valley"][RAIN]
+    for name, variable in {"prec": RAIN, 1: RAIN, "Tmean": "temperature_c", "pumping": "pumping"}.items():
+        assert list(Weather.of(values.rename(name)).variables) == [variable]
+    with pytest.raises(InputError, match="to_frame"):
+        Weather.of(values.rename("river_m"))
+    assert Weather.of(values.rename("river_m").to_frame()).predictors == ["river_m"]
+    assert not Weather.of(pd.DataFrame({"prec": values, "temp": 9.0, "evaporation": 2.0})).predictors
 
 
 def test_what_is_no_weather_is_refused(tables):
@@ -112,12 +122,15 @@ def test_scenarios(tables):
     for settings, message in (
         ({"precipitaton": 0.8}, "did you mean precipitation"),
         ({"precipitation": -1}, "Give a number"),
+        ({"precipitation": 80}, "0.8 is for 80%"),
         ({"start": "soon"}, "Give a day"),
     ):
         with pytest.raises(InputError, match=message):
             weather.scaled(**settings)
     with pytest.raises(InputError, match="warming_c needs"):
         Weather.of(table[RAIN]).scaled(warming_c=1)
+    with pytest.raises(InputError, match="or use warming_c"):
+        Weather.of(tables["valley"]).scaled(evaporation=1.1)
 
 
 def test_the_record_comes_back_whole_from_both_of_its_files(tables, tmp_path):

@@ -9,12 +9,12 @@ from phreatic.tables.frames import dated
 from phreatic.tables.headings import plain
 from phreatic.weather.limits import is_code
 from phreatic.weather.rows import Given, Origin, Rows, Station, rows_by_station
-from phreatic.weather.variables import HEADINGS, RAIN
+from phreatic.weather.variables import HEADINGS, NAMES, RAIN
 
 
 def given_in_frame(weather: pd.DataFrame | pd.Series) -> dict[str, Given]:
     if isinstance(weather, pd.Series):
-        weather = weather.to_frame(_variable(weather.name) or RAIN)
+        weather = weather.to_frame(_variable_of_series(weather.name))
     if not isinstance(weather, pd.DataFrame):
         raise InputError(
             f"The weather is a {type(weather).__name__}. Give a pandas DataFrame or Series, or read files "
@@ -44,4 +44,17 @@ def given_in_frame(weather: pd.DataFrame | pd.Series) -> dict[str, Given]:
 
 
 def _variable(heading: object) -> str | None:
-    return next((name for name, words in HEADINGS.items() if plain(str(heading)) in map(plain, words)), None)
+    spellings = {plain(word): name for name in HEADINGS for word in (*HEADINGS[name], *NAMES[name])}
+    return spellings.get(plain(str(heading)))
+
+
+def _variable_of_series(name: object) -> str:
+    """Rain, unless it is named otherwise. A river's stage in metres would pass for rain in millimetres."""
+    if not isinstance(name, str):
+        return RAIN
+    if not _variable(name) and plain(name) != "pumping":
+        raise InputError(
+            f"The weather is a Series named {name}. If it is rain, give series.rename('precipitation_mm'). "
+            "If it is a predictor, such as a river's stage, give series.to_frame()."
+        )
+    return name

@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 
 EVAPORATION_PER_DEGREE = 0.03
 """Warming raises a given potential evaporation by this share per °C."""
+MOST_TIMES = 10
+"""A larger factor for rain or evaporation is a percentage."""
 MAX_VALUES = 200_000_000
 
 
@@ -158,6 +160,13 @@ class Weather(Stored):
             if not isinstance(factor, Real) or not np.isfinite(float(factor)) or is_factor and factor < 0:
                 raise InputError(f"{key} is {factor!r}. Give a number, such as 0.8 for a fifth less.")
             name = next((name for known, name in keys.items() if plain(known) == plain(key)), None)
+            if name is None and plain(key) in ("evaporation", "pet"):
+                raise InputError(
+                    f"The weather has no {EVAPORATION} to scale. Add it, or use warming_c, which raises the "
+                    "evaporation that follows from the temperature."
+                )
+            if name in TOTALS and factor > MOST_TIMES:
+                raise InputError(f"{key} is {factor:g} times the record's. Give a factor, as 0.8 is for 80%.")
             if is_factor and name is None:
                 near = get_close_matches(key, [*keys, "warming_c"], 1)
                 raise InputError(
