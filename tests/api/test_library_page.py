@@ -48,3 +48,8 @@ def test_a_misspelt_setting_is_refused():
         phreatic.Reconstructor(trainig=("2010-01", "2012-01"))
     with pytest.raises(phreatic.InputError, match="did you mean resolution"):
         phreatic.read_basin(bounds=(0, 0, 1, 1), grace="a.nc", land="b.nc", resolutoin=1)
+
+
+def test_an_outline_is_no_basin():
+    with pytest.raises(phreatic.InputError, match="read_basin"):
+        phreatic.Reconstructor().fit(None, "outline.geojson")

@@ -58,6 +58,12 @@ def test_weights_and_thresholds_go_by_name(falling):
     np.testing.assert_allclose(chance, [0, np.nan, 1, np.nan])
 
 
+def test_thresholds_may_go_by_date_and_years_may_be_numbers(falling):
+    np.testing.assert_allclose(falling.probability_below(falling.median["B"])["B"], 0.5)
+    assert falling.probability_below({"A": 100})["A"].eq(1).all()
+    pd.testing.assert_frame_equal(falling.trend(2011, 2013), falling.trend("2011-01", "2013-12"))
+
+
 def test_it_is_saved_whole(falling, tmp_path):
     falling.save(tmp_path / "levels")
     again = Distribution.load(tmp_path / "levels")
@@ -70,6 +76,8 @@ def test_it_is_saved_whole(falling, tmp_path):
     [
         (lambda levels: levels.interval(90), "between 0 and 1"),
         (lambda levels: levels.sel("E"), "no place 'E'"),
+        (lambda levels: levels.probability_below(pd.Series({"a": 1})), "no place 'a'"),
+        (lambda levels: levels.change("spring", "2012"), "spring is no date"),
         (lambda levels: levels.change("2009", "2012"), "no level for 2009"),
         (lambda levels: Distribution(TIME, WELLS, levels.quantiles_m).trend(), "go together"),
     ],

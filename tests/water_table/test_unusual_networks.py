@@ -154,6 +154,11 @@ def test_bad_settings_are_refused(settings, message):
         fit(SHORT.wells(10), **settings)
 
 
+def test_one_period_needs_no_list(model):
+    period = tuple(model.aquifers[0].network.month[[0, -1]].astype("datetime64[M]").astype(str))
+    assert model.change_maps(period).equals(model.change_maps([period]))
+
+
 def test_bad_questions_are_refused(model):
     for ask, message in [
         (lambda: model.heads("nowhere"), "no site nowhere"),

@@ -34,6 +34,15 @@ def test_sites_may_come_with_the_heads():
     assert wells.site_value("Trigger (m)")["b"] == 0.5
 
 
+def test_sites_take_the_usual_headings_and_need_degrees():
+    sites = pd.DataFrame({"Well ID": ["b"], "Longitude": 8, "LAT": 47, "Elevation (m)": 410})
+    assert Wells.of(HEADS["b"], sites).sites.iloc[0, :4].tolist() == ["b", 8, 47, 410]
+    with pytest.raises(InputError, match="not in degrees"):
+        Wells.of(HEADS, sites.assign(Longitude=500_000))
+    with pytest.raises(InputError, match="two columns of lon"):
+        Wells.of(HEADS, sites.assign(lon=8))
+
+
 @pytest.mark.parametrize(
     ("heads", "message"),
     [

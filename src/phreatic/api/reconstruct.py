@@ -40,6 +40,8 @@ class Reconstructor:
         screen: bool = True,
     ) -> ReconstructionModel:
         """Screen the readings of one `aquifer`, validate the models, and fit the best to every reading."""
+        if not isinstance(basin, Basin):
+            raise InputError("basin must come from phreatic.read_basin, which reads the outline and storage.")
         wells = Wells.of(wells)
         if wells.sites[["lon", "lat"]].isna().any(axis=None):
             raise InputError("A map needs every well's coordinates. Read the wells with their sites.")

@@ -24,7 +24,7 @@ STANDARD_DEVIATIONS = float(ndtri(BOUNDS[2]))
 """How far the bounds of a normal distribution's interval lie from its mean."""
 
 YEAR_DAYS = 365.25
-When = str | date
+When = str | int | date
 
 
 class Interval(NamedTuple):
@@ -107,11 +107,13 @@ class Distribution(Stored):
         return Interval(self.quantile((1 - probability) / 2), self.quantile((1 + probability) / 2))
 
     def probability_below(self, level_m: ArrayLike | pd.Series) -> pd.DataFrame:
-        """The chance of lying below one level, a Series of levels by place, or a table of them."""
+        """The chance of lying below one level, a Series of levels by place or date, or a table of them."""
         if isinstance(level_m, pd.DataFrame):
-            level_m = level_m.reindex(index=self.time, columns=self.places)
-        elif isinstance(level_m, pd.Series):
-            level_m = level_m.reindex(self.places)
+            level_m = self._by_place(level_m.T).T.reindex(self.time)
+        elif isinstance(level_m, pd.Series) and isinstance(level_m.index, pd.DatetimeIndex):
+            level_m = level_m.reindex(self.time).to_frame()
+        elif isinstance(level_m, pd.Series | dict):
+            level_m = self._by_place(pd.Series(level_m))
         level_m, scores = np.asarray(level_m, float), ndtri(self.probabilities)
         below = np.clip(sum(part < level_m for part in self.quantiles_m) - 1, 0, len(scores) - 2)[None]
         low_m, high_m = (np.take_along_axis(self.quantiles_m, below + step, axis=0)[0] for step in (0, 1))
@@ -120,7 +122,7 @@ class Distribution(Stored):
 
     def sel(self, places: Any = None, first: When | None = None, last: When | None = None) -> Self:
         """Only one place or a list of them, and only the dates from `first` to `last`."""
-        rows = self.time.slice_indexer(first, last)
+        rows = self._between(first, last)
         if not len(self.time[rows]):
             raise InputError(f"No date lies from {first} to {last}. The levels run from {self._span}.")
         columns = slice(None) if places is None else self._positions(places)
@@ -212,8 +214,22 @@ class Distribution(Stored):
     def _table(self, values: np.ndarray) -> pd.DataFrame:
         return pd.DataFrame(values, self.time, self.places, copy=False)
 
+    def _by_place(self, given: pd.Series | pd.DataFrame) -> pd.Series | pd.DataFrame:
+        """A row for each place. Some may be missing, but not all."""
+        if not given.index.isin(self.places).any():
+            self._positions(given.index)
+        return given.reindex(self.places)
+
+    def _between(self, first: When | None, last: When | None) -> slice:
+        ends = [None if when is None else str(when) for when in (first, last)]
+        try:
+            return self.time.slice_indexer(*ends)
+        except (TypeError, ValueError):
+            given = " or ".join(dict.fromkeys(filter(None, ends)))
+            raise InputError(f"{given} is no date. Write it as 2015, 2015-03 or 2015-03-31.") from None
+
     def _rows(self, when: When) -> slice:
-        rows = self.time.slice_indexer(str(when), str(when))
+        rows = self._between(when, when)
         if not len(self.time[rows]):
             raise InputError(f"There is no level for {when}. The levels run from {self._span}.")
         return rows

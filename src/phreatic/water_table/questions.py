@@ -11,21 +11,14 @@ from phreatic.errors import InputError
 from phreatic.evaluation.distribution import When
 from phreatic.interpolation.distance import nearest
 from phreatic.tables.cells import match_ids
-from phreatic.tables.headings import plain
 from phreatic.tables.layout import listed
 from phreatic.water_table.step1_networks import require_months
 from phreatic.water_table.step3_aquifer import Aquifer
+from phreatic.wells.observations import site_columns
 
 Sites: TypeAlias = pd.DataFrame | str | Iterable[str] | None
 Months: TypeAlias = When | Iterable[When] | None
-_COLUMNS = {
-    "well_id": "well_id",
-    "lon": "lon",
-    "lat": "lat",
-    "elevation_m": "elevation_m",
-    "aquifer": "aquifer",
-}
-_SPELLINGS = _COLUMNS | {"longitude": "lon", "latitude": "lat", "elevation": "elevation_m"}
+_COLUMNS = ["well_id", "lon", "lat", "elevation_m", "aquifer"]
 
 
 def asked_months(months: Months, record: np.ndarray) -> np.ndarray:
@@ -57,9 +50,7 @@ def asked_sites(sites: Sites, known: pd.DataFrame) -> pd.DataFrame:
                 "For a new one, give a table with lon and lat."
             )
         return known.iloc[rows].assign(is_planned=False)
-    names = {plain(spelling): name for spelling, name in _SPELLINGS.items()}
-    table = sites.rename(columns=lambda name: names.get(plain(str(name)), name))
-    table = table.assign(well_id=table.get("well_id", table.index)).reindex(columns=list(_COLUMNS))
+    table = site_columns(sites).reindex(columns=_COLUMNS)
     numbers = table[["lon", "lat", "elevation_m"]].apply(pd.to_numeric, errors="coerce")
     if table.empty or not (numbers[["lon", "lat"]].abs() <= [360, 90]).all(axis=None):
         raise InputError(

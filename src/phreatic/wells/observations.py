@@ -56,8 +56,7 @@ class Wells(Stored):
         readings = _readings_in(heads)
         table = pd.DataFrame({"well_id": readings["well_id"].cat.categories})
         if sites is not None:
-            given = sites if "well_id" in sites else sites.rename_axis("well_id").reset_index()
-            given = given.rename(columns={"elevation": "elevation_m"}).astype({"well_id": "str"})
+            given = site_columns(sites).astype({"well_id": "str"})
             if given["well_id"].duplicated().any() or not given["well_id"].isin(table["well_id"]).any():
                 raise InputError(f"sites needs one row for each well_id ({listed(table['well_id'], 3)}).")
             table = table.merge(given, how="outer")
@@ -68,6 +67,11 @@ class Wells(Stored):
             measure="head", measure_confirmed=True, file="the table", row=0
         )
         table = table.astype({"aquifer": "str"} | dict.fromkeys(["lon", "lat", "elevation_m"], float))
+        if len(beyond := table[(table[["lon", "lat"]].abs() > [360, 90]).any(axis=1)]):
+            raise InputError(
+                f"The lon and lat of {listed(beyond['well_id'], 3)} are not in degrees. Check that they are "
+                "not swapped. For projected coordinates, use phreatic.read_wells with crs."
+            )
         read = table["well_id"].isin(readings["well_id"].cat.categories)
         unread = table[~read].dropna(subset=["lon", "lat"])
         sites, unread = (part.reset_index(drop=True) for part in (table[read], unread))
@@ -111,6 +115,16 @@ class Wells(Stored):
             f"readings, {dates.min():%Y-%m-%d} to {dates.max():%Y-%m-%d}"
         )
         return "\n  ".join([heading, *summarise(self.decisions)])
+
+
+def site_columns(sites: pd.DataFrame) -> pd.DataFrame:
+    """A pandas table of sites under our headings, with `well_id` from its index if it is no column."""
+    names = {plain(name): name for name in ("well_id", "lon", "lat", "elevation_m", "aquifer")}
+    names |= {"longitude": "lon", "latitude": "lat", "elevation": "elevation_m"}
+    table = sites.rename(columns=lambda name: names.get(plain(str(name)), name))
+    if len(twice := table.columns[table.columns.duplicated()]):
+        raise InputError(f"The table of sites has two columns of {twice[0]}. Keep one.")
+    return table.assign(well_id=table.get("well_id", table.index)).reset_index(drop=True)
 
 
 def _readings_in(heads: pd.Series | pd.DataFrame) -> pd.DataFrame:
