@@ -97,7 +97,7 @@ class WaterTableModel(Stored):
 
     def change_maps(self, periods: Sequence[tuple[str, str]] | None = None) -> RiseMaps:
         """The rise in level over each period (first, last); by default from the first month to the last."""
-        periods = np.reshape(periods or [self.months[0], self.months[-1]], (-1, 2)).tolist()
+        periods = np.reshape(periods or [(self.months[0], self.months[-1])], (-1, 2)).tolist()
         require_size(len(self._cells.points), len(periods) * len(self.aquifers))
         change_m = self._blank(len(periods))
         for period, (first, last) in enumerate(periods):
