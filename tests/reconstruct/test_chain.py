@@ -42,11 +42,14 @@ def test_the_planted_link_is_found_in_earlier_years(results):
     assert (table["anomaly_m"] - table["truth_m"]).std() < 0.18  # the wells' own noise is 0.15 m
 
 
-def test_intervals_hold_in_earlier_years_over_many_basins():
+def test_intervals_hold_and_no_trend_is_found_in_many_basins_without_one():
     # The wells of one basin share their errors, so one basin's coverage is nearly one draw.
     covered = []
     for region, drivers, level_m in map(planted_basin, range(4)):
-        table = against_truth(reconstruct(region, drivers, since_training(level_m)), level_m)
+        published = reconstruct(region, drivers, since_training(level_m))
+        assert published.trend_table["p_value"].iloc[0] > 0.05
+        assert not (published.trend_maps["level_significant"] == 1).any()
+        table = against_truth(published, level_m)
         covered.append(table["truth_m"].between(table["lower_m"], table["upper_m"]).mean())
     assert 0.87 < np.mean(covered) < 0.98
 
