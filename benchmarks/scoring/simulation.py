@@ -14,7 +14,7 @@ def simulation(cases):
     for name in CASES:
         results = cases.results(name, "simulate")
         heads = xr.load_dataset(results / "simulate/heads.nc").set_xindex("well_id")
-        given = read_table(results / "wells/readings.csv")
+        given = read_table(cases.results(name, "wells") / "wells/readings.csv")
         usual_m = given.groupby(["well_id", given["date"].str[5:7]])["level_m"].mean()
         for part, rows in cases.truth(name, "readings.csv").groupby("part"):
             well, read_m = rows["well_id"], rows["level"]

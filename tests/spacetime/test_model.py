@@ -122,3 +122,13 @@ def test_wells_read_once_each_claim_no_knowledge_of_other_months():
     once_m = np.where(np.arange(72)[:, None] == np.arange(14) % 3 + 30, level_m, np.nan)
     _, errors_m = at_wells(SpaceTimeModel.fit(MONTH, once_m, wells))
     assert errors_m.std(axis=0)[0].min() > 0.5
+
+
+def test_a_well_that_was_read_once_moves_like_its_neighbours():
+    level_m, read, places, _ = network(0, wells=30)
+    # Wells that are lively in some years and quiet in others leave every spread in doubt.
+    rng = np.random.default_rng(0)
+    level_m += np.outer(MONTH >= 412, rng.lognormal(-2, 1.5, 30)) * rng.normal(size=level_m.shape)
+    read[:, :5] = (MONTH == 420)[:, None]
+    spread_m = SpaceTimeModel.fit(MONTH, np.where(read, level_m, np.nan), places, draws=0).variances.spread_m
+    assert 0.7 < np.median(spread_m[:5]) / np.median(spread_m[5:]) < 1.8

@@ -1,6 +1,7 @@
 """How much each well moves: the unit in which the model compares wells."""
 
 import numpy as np
+from scipy.special import digamma
 
 from phreatic.interpolation.distance import nearest
 from phreatic.spacetime import terms
@@ -34,6 +35,9 @@ def well_spreads_m(readings: Readings, points: np.ndarray, variances: np.ndarray
         expected = read @ covariance.diagonal() - ((read @ covariance) * read).sum(axis=1) / count
         found_m2 = (level_m**2).sum(axis=1) - level_m.sum(axis=1) ** 2 / count
         logs[number] = np.log(found_m2.clip(LEAST_VARIANCE_M2) / expected.clip(1e-9))
+        # The logarithm of a variance from few readings is too low on average, by this much.
+        half_freedom = (count - 1).clip(1) / 2
+        logs[number] += np.log(half_freedom) - digamma(half_freedom)
         weights[number] = (count - 1) / (count - 1 + HALF_WEIGHT_READINGS)
     weight, informed = weights.sum(axis=0), np.flatnonzero(weights.any(axis=0))
     if not len(informed):
@@ -53,7 +57,11 @@ def well_spreads_m(readings: Readings, points: np.ndarray, variances: np.ndarray
         further.clip(0).sum() + LOG_VARIANCE_WINDOWS
     )
     # A spread in doubt is larger on average than its most likely value.
-    doubt = log_variance / 2 / (weight + NEIGHBOURS_WEIGHT)
+    # With no readings of its own, it is as doubtful as wells differ from their neighbours.
+    between_wells = np.average((of_well - around) ** 2, weights=weight) + LOG_VARIANCE
+    doubt = (
+        (weight * log_variance + NEIGHBOURS_WEIGHT**2 * between_wells) / (weight + NEIGHBOURS_WEIGHT) ** 2 / 2
+    )
     return np.exp((of_well + np.average(of_window, weights=weights.sum(axis=1)) + doubt) / 2)
 
 
