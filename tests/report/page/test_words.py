@@ -100,7 +100,7 @@ def test_several_aquifers_are_told_apart(study):
     trends = pd.concat([rows.assign(area=f"region ({name})", aquifer=name) for name in ("deep", "shallow")])
     trends[SLOPES] = [FELL, UNCLEAR]
     said = told(replace(study, trends=trends, storage=None, reconstruction=None))
-    assert said["headline"] == "Groundwater levels fell in 1 of 2 aquifers"
+    assert said["headline"] == "Groundwater levels fell in 1 of 2 aquifers, with no clear trend elsewhere"
     assert "fell 0.12 m" in said["Aquifer deep"] and "no clear change" in said["Aquifer shallow"]
 
 

@@ -45,16 +45,25 @@ def account(results: Results, units: Units) -> Account:
     )
     model = Paragraph("Model", " ".join(_model(results, regional, units)))
     paragraphs = [
-        *(Paragraph(f"Aquifer {trend.aquifer}", _measured(trend, units)) for trend in aquifers),
+        *_aquifers(results, aquifers, units),
         *([model, wells] if levels and levels[0].quantity == "level" else [wells, model]),
         Paragraph("Zones", _zones(trends, levels[0] if levels else grace, units)),
         Paragraph("Satellites", " ".join(_grace(results, regional, [] if conflict else levels, units))),
-        Paragraph("Volume", " ".join(_volume(results, units))),
+        Paragraph("Volume", " ".join(_volume(results, "", units))),
         Paragraph("Cause", " ".join(_cause(results.simulation, units)) if results.simulation else ""),
         Paragraph("Natural?", _wandering(regional, ("level",) if conflict else ("level", "gws"))),
     ]
     headline = _headline(results, levels, aquifers, grace, units)
     return Account(headline, conflict, [paragraph for paragraph in paragraphs if paragraph.text])
+
+
+def _aquifers(results: Results, trends: list[Trend], units: Units) -> Iterator[Paragraph]:
+    measured = {trend.aquifer: [_measured(trend, units)] for trend in trends}
+    mapped = results.water_table.storage_changes["aquifer"].dropna() if results.water_table else []
+    for name in dict.fromkeys([*measured, *mapped]):
+        yield Paragraph(
+            f"Aquifer {name}", " ".join([*measured.get(name, []), *_volume(results, name, units)])
+        )
 
 
 def _headline(
@@ -70,6 +79,8 @@ def _headline(
     if aquifers:
         moved = {verb: sum(x.is_clear and x.verb == verb for x in aquifers) for verb in ("fell", "rose")}
         parts = [f"{verb} in {share(n, len(aquifers), 'aquifer')}" for verb, n in moved.items() if n]
+        if parts and sum(moved.values()) < len(aquifers):
+            return f"Groundwater levels {listed(parts)}, with no clear trend elsewhere"
         return f"Groundwater levels {listed(parts) if parts else 'show no clear rise or fall in any aquifer'}"
     if grace and not grace.is_clear:
         return f"{sentence(STORAGE_NAMES[grace.quantity])} shows no clear gain or loss {grace.period}"
@@ -254,17 +265,16 @@ def _grace(results: Results, regional: dict[str, Trend], levels: list[Trend], un
         )
 
 
-def _volume(results: Results, units: Units) -> Iterator[str]:
+def _volume(results: Results, aquifer: str, units: Units) -> Iterator[str]:
     if not results.water_table:
         return
     changes = results.water_table.storage_changes.query("area == 'region' and first != last").dropna(
         subset="level_m"
     )
-    for _, row in changes.drop_duplicates("aquifer", keep="last").iterrows():
-        where = f" in {row['aquifer']}" if pd.notna(row["aquifer"]) else ""
+    for _, row in changes[changes["aquifer"].fillna("") == aquifer].tail(1).iterrows():
         lower, upper, km3 = row["level_lower_m"], row["level_upper_m"], row["storage_km3"]
         text = (
-            f"Between {month(row['first'])} and {month(row['last'])}, the water table{where} under "
+            f"Between {month(row['first'])} and {month(row['last'])}, the water table under "
             f"{units.area.size(row['area_km2'])}"
         )
         if row["share_counted"] < 0.995:

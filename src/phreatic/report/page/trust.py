@@ -162,7 +162,8 @@ def _water_table(table: WaterTable, units: Units) -> Iterator[Grade]:
     if scores.empty:
         yield Grade(subject, UNTESTED, "No well was hidden to test the maps.")
         return
-    for aquifer, rows in scores.groupby("aquifer", sort=False, dropna=False):
+    for aquifer in table.storage["aquifer"].drop_duplicates():
+        rows = scores[scores["aquifer"].isin([aquifer])]
         error_m = rows.set_index("model")["mean_error_m"].dropna()
         # Without terrain, a cell does not know its ground as a site does.
         model = "phreatic_without_ground" if "phreatic_without_ground" in error_m else "phreatic"
