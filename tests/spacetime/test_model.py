@@ -124,11 +124,15 @@ def test_wells_read_once_each_claim_no_knowledge_of_other_months():
     assert errors_m.std(axis=0)[0].min() > 0.5
 
 
-def test_a_well_that_was_read_once_moves_like_its_neighbours():
-    level_m, read, places, _ = network(0, wells=30)
-    # Wells that are lively in some years and quiet in others leave every spread in doubt.
-    rng = np.random.default_rng(0)
-    level_m += np.outer(MONTH >= 412, rng.lognormal(-2, 1.5, 30)) * rng.normal(size=level_m.shape)
-    read[:, :5] = (MONTH == 420)[:, None]
-    spread_m = SpaceTimeModel.fit(MONTH, np.where(read, level_m, np.nan), places, draws=0).variances.spread_m
-    assert 0.7 < np.median(spread_m[:5]) / np.median(spread_m[5:]) < 1.8
+def test_a_well_read_once_follows_its_neighbours():
+    level_m, read, wells, _ = network(4, wells=40)
+    # Calm and stormy spells of years make every spread doubtful, as they do at real wells.
+    lively = np.exp(np.random.default_rng(0).normal(0, 0.8, (2, 40)))[(np.arange(72) >= 12).astype(int)]
+    lively[:, :10] = 1
+    level_m = (level_m - level_m.mean(axis=0)) * lively
+    read[:, :10] = np.arange(72)[:, None] == 7 * np.arange(10)
+    estimate_m, errors_m = at_wells(SpaceTimeModel.fit(MONTH, np.where(read, level_m, np.nan), wells))
+    error_m, sd_m = (estimate_m - level_m)[:, :10], errors_m.std(axis=0)[:, :10]
+    unchanged_m = level_m[:, :10] - level_m[7 * np.arange(10), np.arange(10)]
+    assert np.abs(error_m).mean() < 0.8 * np.abs(unchanged_m).mean()
+    assert np.mean(np.abs(error_m) < 1.645 * sd_m) > 0.85

@@ -289,6 +289,6 @@ def _solve(
     parts = [solver.solve(own.whiten_levels(variances.spread_m), np.zeros((*shape, 1), "float32"), 0.01)]
     for count in np.diff([*range(0, draws, DRAWS_AT_ONCE), draws]):
         parts.append(
-            solver.solve(unit_draws(rng, (len(readings.well), count)), unit_draws(rng, (*shape, count)), 0.04)
+            solver.solve(unit_draws(rng, (len(readings.well), count)), unit_draws(rng, (*shape, count)), 0.03)
         )
     return solver.courses(np.concatenate(parts, axis=-1))
