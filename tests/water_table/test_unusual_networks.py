@@ -176,3 +176,11 @@ def test_a_view_that_knows_nothing_of_a_mountain_does_not_blow_its_interval_up(s
     wells = phreatic.read_wells(data / "levels.csv", data / "wells.csv", measure="head", unit="m")
     maps = fit(wells, terrain=str(data / "terrain.tif")).maps()
     assert (maps.head_upper - maps.head_lower).max() < 2000  # the relief of the whole map
+
+
+def test_beryls_quiet_old_wells_do_not_hide_its_loss(shared):
+    data = shared / "cases/beryl/data"
+    wells = phreatic.read_wells(data / "levels.csv", data / "wells.csv", measure="head", unit="m")
+    storage = fit(wells, data / "outline.geojson", specific_yield=0.1, resolution=0.005).storage()
+    # Thiessen polygons around the 36 wells that were read in both years give 0.41.
+    assert storage.change(2010, 2019)["storage_km3"][0] == pytest.approx(-0.41, abs=0.05)

@@ -299,8 +299,11 @@ def _epochs(count: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def _typical_change(wells: WellLevels) -> tuple[np.ndarray, np.ndarray]:
     """A change at each well that is as smooth or as rough as that of an average month, and its variance.
 
-    It is the sum of the levels' principal components.
+    It is the sum of the levels' principal components. Each variance is set to the network's usual spread, or
+    quiet wells would seem the best known, and every fall would come out too small.
     """
     weight = wells.epoch_mean.mean(axis=0)
     level_m = np.sqrt(weight)[:, None] * (wells.level_m - weight @ wells.level_m)
-    return np.linalg.eigh(level_m @ level_m.T)[1].sum(axis=1) @ level_m, weight @ wells.variance_m2
+    spread_m2 = wells.spacetime.variances.spread_m**2
+    variance_m2 = weight @ wells.variance_m2 * spread_m2.mean() / spread_m2
+    return np.linalg.eigh(level_m @ level_m.T)[1].sum(axis=1) @ level_m, variance_m2
