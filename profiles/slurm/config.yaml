@@ -39,6 +39,7 @@ groups:
   - score_as_paper=summary
   - select_forecast=summary
   - draw_reconstruction=summary
+  - draw_models=summary
   - draw_forecast=summary
   - publish_simulation=simulation
   - draw_simulation=simulation
@@ -67,5 +68,6 @@ set-resources:
   estimate_level_trends: *short
   score_as_paper: *short
   draw_reconstruction: *short
+  draw_models: *short
   draw_forecast: *short
   write_page: *short

@@ -57,18 +57,9 @@ if study.reconstruct:
             trends="results/trends.nc",
             trend_table="results/trends.csv",
             well_levels="results/well_levels.csv",
-            pixels="results/paper/pixels.nc",
-            model_series="results/paper/series.csv",
-            attention=expand(
-                "results/models/{interpolation}/{model}/attention.nc",
-                model=TRANSFORMERS,
-                interpolation=CHOICES["interpolation"],
-            ),
         output:
             **figures("Reconstruction", "study_area", "level_series", "level_hydrographs", "level_trends"),
             **figures("Validation", "model_skill", "skill_map", "skill_by_year"),
-            **figures("Models", "r2_violins", "r2_maps", "model_series", "model_trends"),
-            **files_if(TRANSFORMERS, **figures("Models", "attention")),
         log:
             "results/logs/draw_reconstruction.log",
         benchmark:
@@ -81,16 +72,41 @@ if study.reconstruct:
         params:
             **HEADING,
             hydrographs=study.report.hydrographs,
-            transformers=[(model, method) for model in TRANSFORMERS for method in CHOICES["interpolation"]],
         script:
             "../scripts/draw_reconstruction.py"
 
     rule draw_models:
         """Every model side by side, as the Yellow River paper shows them."""
         input:
-            rules.draw_reconstruction.output.r2_maps,
+            shapes="results/region.geojson",
+            levels="results/levels.nc",
+            trends="results/trends.nc",
+            pixels="results/paper/pixels.nc",
+            series="results/paper/series.csv",
+            attention=expand(
+                "results/models/{interpolation}/{model}/attention.nc",
+                model=TRANSFORMERS,
+                interpolation=CHOICES["interpolation"],
+            ),
+        output:
+            **figures("Models", "r2_violins", "r2_maps", "model_series", "model_trends"),
+            **files_if(TRANSFORMERS, **figures("Models", "attention")),
+        log:
+            "results/logs/draw_models.log",
+        benchmark:
+            "results/benchmarks/draw_models.tsv"
+        conda:
+            ENVIRONMENT
+        resources:
+            mem_mb=lambda wildcards, input: int(1000 + 5 * input.size_mb),
+            runtime=20,
+        params:
+            **HEADING,
+            transformers=[(model, method) for model in TRANSFORMERS for method in CHOICES["interpolation"]],
+        script:
+            "../scripts/draw_models.py"
 
-    TARGETS["reconstruct"] += rules.draw_reconstruction.output
+    TARGETS["reconstruct"] += [*rules.draw_reconstruction.output, *rules.draw_models.output]
 
 
 if study.forecast:

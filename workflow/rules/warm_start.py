@@ -6,26 +6,35 @@ environment or a container, Snakemake starts scripts in its own way.
 """
 
 import ast
+import atexit
 import gc
 import multiprocessing
 import os
-import runpy
+import signal
 import sys
 from functools import cache
 from importlib.machinery import ModuleSpec
+from multiprocessing import forkserver
 from multiprocessing.connection import wait
 from pathlib import Path
 from subprocess import CalledProcessError
-from threading import Lock
+from threading import Lock, Timer
 
+from forked_job import SCRIPTS, THREAD_VARIABLES, run_script
 from snakemake.benchmark import benchmarked
+from snakemake.scheduling.job_scheduler import JobScheduler
 from snakemake.script import PythonScript
-from threadpoolctl import threadpool_limits
 
-SCRIPTS = Path(__file__).resolve().parents[1] / "scripts"
-THREAD_VARIABLES = [f"{library}_NUM_THREADS" for library in ("OMP", "OPENBLAS", "MKL", "NUMEXPR")]
+# Getting freed memory back from the system is slow, so jobs keep up to 128 MB of it.
+KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(2**27), "MALLOC_MMAP_THRESHOLD_": str(2**25)}
 # The library imports these only when it comes to use them: every job, or those that follow the named rule.
-LATE_IMPORTS = ["snakemake.script", "phreatic.files.netcdf", "phreatic.files.tables", "pyproj"]
+LATE_IMPORTS = [
+    "snakemake.iocontainers",
+    "snakemake.logging",
+    "phreatic.files.netcdf",
+    "phreatic.files.tables",
+    "pyproj",
+]
 LATE_IMPORTS_WITH = {"fit_pooled": ["pykrige", "statsmodels.stats.multitest"]}
 
 
@@ -37,7 +46,7 @@ def start_scripts_warm(workflow):
     @cache
     def fork_server():
         # A process that has started threads cannot be forked safely.
-        os.environ.update(dict.fromkeys(THREAD_VARIABLES, "1"))
+        os.environ.update(dict.fromkeys(THREAD_VARIABLES, "1") | KEEP_MEMORY)
         # Else each fork would import the program that started Snakemake again.
         sys.modules["__main__"].__spec__ = ModuleSpec("__main__", None)
         modules = set(LATE_IMPORTS)
@@ -53,7 +62,8 @@ def start_scripts_warm(workflow):
         is_elsewhere = job.conda_env or job.container_img or job.env_modules or job.shadow_dir
         if sys.platform != "linux" or workflow.remote_exec or is_elsewhere or not is_ours:
             return start_cold(job, fname, edit)
-        # The job waits at this gate, since a short one could end before Snakemake begins to measure it.
+        # The job waits at this gate to end, since a short one could be gone before Snakemake begins to
+        # measure it.
         gate, opener = multiprocessing.Pipe(duplex=False)
         arguments = gate, fname, job.threads, job.resources.tmpdir
         try:
@@ -71,6 +81,22 @@ def start_scripts_warm(workflow):
             raise CalledProcessError(process.exitcode, job.local_path)
 
     PythonScript.execute_script = execute_script
+    JobScheduler._schedule_reevalutation = wake_scheduler_later
+    atexit.register(end_quickly)
+
+
+def wake_scheduler_later(scheduler, delay_s):
+    """As Snakemake does, but its own timer keeps it waiting for a second after the last job."""
+    timer = Timer(delay_s, scheduler._open_jobs.release)
+    timer.daemon = True
+    timer.start()
+
+
+def end_quickly():
+    """Neither Snakemake nor the server need spend half a second on freeing its libraries."""
+    gc.freeze()
+    if (server := forkserver._forkserver._forkserver_pid) and not multiprocessing.active_children():
+        os.kill(server, signal.SIGTERM)
 
 
 def imported_modules(script):
@@ -80,17 +106,3 @@ def imported_modules(script):
             for module in [line.module] if isinstance(line, ast.ImportFrom) else (x.name for x in line.names):
                 helper = SCRIPTS / f"{module}.py"
                 yield from imported_modules(helper) if helper.exists() else [module]
-
-
-def run_script(gate, path, threads, temporary_folder):
-    """Run one job in its fork, with the settings that Snakemake would have given a new process."""
-    gc.freeze()  # or collecting garbage would copy all of the server's memory
-    gate.recv()
-    os.environ.update(dict.fromkeys(THREAD_VARIABLES, str(threads)), TMPDIR=str(temporary_folder))
-    threadpool_limits(threads)
-    sys.path.insert(0, str(SCRIPTS))
-    try:
-        runpy.run_path(path, run_name="__main__")
-    except Exception:
-        sys.excepthook(*sys.exc_info())
-        sys.exit(1)

@@ -1,14 +1,14 @@
 from drawing import Drawing  # isort: skip
 
 from phreatic.files.tables import read_table
-from phreatic.report import level_figures, paper_figures
+from phreatic.report import level_figures
 from phreatic.report.hydrographs import level_hydrographs
 from phreatic.report.outlines import read_outlines
-from phreatic.report.trend_figures import model_trends, trend_maps
+from phreatic.report.trend_figures import trend_maps
 
 job, given, params = Drawing(snakemake), snakemake.input, snakemake.params
 levels, wells, outlines = job.open(given.levels), read_table(given.wells), read_outlines(given.shapes)
-trends, r2 = job.open(given.trends), job.open(given.pixels).r2.load()
+trends = job.open(given.trends)
 figures = {
     "study_area": level_figures.study_area(levels, wells, outlines),
     "level_series": level_figures.level_series(read_table(given.series), levels),
@@ -17,16 +17,8 @@ figures = {
     "model_skill": level_figures.model_skill(read_table(given.scores)),
     "skill_map": level_figures.skill_map(levels, wells, outlines),
     "skill_by_year": level_figures.skill_by_year(read_table(given.by_year)),
-    "r2_violins": paper_figures.r2_violins(r2),
-    "r2_maps": paper_figures.r2_maps(r2, outlines),
-    "model_series": paper_figures.model_series(read_table(given.model_series)),
-    "model_trends": model_trends(trends, outlines),
 }
-for name in ("level_trends", "model_series", "model_trends"):
-    level_figures.with_verdict(figures[name], levels)
-if given.attention:
-    runs = zip(params.transformers, given.attention, strict=True)
-    figures["attention"] = paper_figures.attention({run: job.open(path).attention for run, path in runs})
+level_figures.with_verdict(figures["level_trends"], levels)
 if not job.synthetic:
     figures["study_area"].draw_surroundings()
 job.save_figures(figures)
