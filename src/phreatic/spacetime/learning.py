@@ -6,6 +6,7 @@ Each round solves for the real readings and for some simulated sets, and moves e
 rest, which gives drifts, wanders and noise the heavy tails that they have in real networks.
 """
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -106,7 +107,7 @@ def _adapt(
         own.whiten_levels(variances.spread_m),
     )
     white -= solver.surprises(solver.solve(white, np.zeros_like(solver.variance_left), 0.1))
-    weights = np.column_stack([white, _signs(rng, (len(white), ADAPTING_SIMULATIONS))])
+    weights = np.column_stack([white, random_signs(rng, (len(white), ADAPTING_SIMULATIONS))])
     return _with_tails(variances, *_own_leaning(own, variances, weights))
 
 
@@ -137,8 +138,8 @@ class _Trial:
         rng: np.random.Generator,
     ) -> None:
         self.readings, self.loadings, self.bands = readings, loadings, bands
-        self.white = _signs(rng, (len(readings.well), count + 1))
-        self.shared = _signs(rng, (loadings.shape[1], readings.columns, count + 1))
+        self.white = random_signs(rng, (len(readings.well), count + 1))
+        self.shared = random_signs(rng, (loadings.shape[1], readings.columns, count + 1))
         self.shared[..., 0] = 0
         self.courses: np.ndarray | None = None
 
@@ -182,9 +183,13 @@ def _membership(readings: Readings) -> np.ndarray:
     return np.eye(readings.term.max() + 1, dtype="float32")[readings.term].T
 
 
-def _signs(rng: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray:
-    """Random signs measure a variance with less scatter than normal numbers do."""
-    return rng.integers(0, 2, shape, "int8").astype("float32") * 2 - 1
+def random_signs(rng: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray:
+    """Random signs measure a variance with less scatter than normal numbers do, and are far quicker to
+    draw.
+    """
+    count = math.prod(shape)
+    bits = np.unpackbits(np.frombuffer(rng.bytes(count // 8 + 1), "uint8"), count=count)
+    return (2 * bits.view("int8") - 1).reshape(shape).astype("float32")
 
 
 def _real_and_simulated(values: np.ndarray) -> np.ndarray:

@@ -21,7 +21,7 @@ from phreatic.interpolation.methods import MIN_WELLS
 from phreatic.spacetime import terms
 from phreatic.spacetime.depth import depth_pattern
 from phreatic.spacetime.kalman import carry
-from phreatic.spacetime.learning import Variances, learn_variances
+from phreatic.spacetime.learning import Variances, learn_variances, random_signs
 from phreatic.spacetime.patterns import BAND_EDGES, Patterns
 from phreatic.spacetime.places import MIN_READINGS, DriverSeries, Places
 from phreatic.spacetime.readings import Readings, choose_knots
@@ -206,9 +206,9 @@ class SpaceTimeModel(Stored):
     def _simulate(self, variances: np.ndarray, axis: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Draws (place, month or coefficient, draw) from the prior with these `variances` (place, term)."""
         sd, shape = np.sqrt(variances, dtype="float32")[..., None], (len(variances), len(axis), self.draws)
-        in_time = unit_draws(rng, shape) * sd[:, terms.NOISE, None]
+        in_time = random_signs(rng, shape) * sd[:, terms.NOISE, None]
         for term, months in zip(terms.WANDERS, terms.WANDER_MONTHS, strict=True):
-            kept, steps = float(np.exp(-1 / months)), unit_draws(rng, shape) * sd[:, term, None]
+            kept, steps = float(np.exp(-1 / months)), random_signs(rng, shape) * sd[:, term, None]
             steps[:, 1:] *= (1 - kept**2) ** 0.5
             in_time += carry(steps, kept)
         sd = sd[:, self.readings.term]
