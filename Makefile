@@ -32,6 +32,7 @@ lint: develop
 
 # STUDIES names folders of real studies to time as well.
 bench: develop
-	for script in training stgpm "kriging --large" trends readings granules hydrographs simulate water_table; do \
+	for script in training stgpm "kriging --large" trends readings granules hydrographs simulate \
+			"water_table --large" update page; do \
 		set -- $$script; python benchmarks/$$1.py $$2 || exit; done
 	python benchmarks/workflow.py demo $(STUDIES) reconstruct-1x reconstruct-10x forecast-1x forecast-10x
