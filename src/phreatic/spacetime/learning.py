@@ -6,7 +6,6 @@ Each round solves for the real readings and for some simulated sets, and moves e
 rest, which gives drifts, wanders and noise the heavy tails that they have in real networks.
 """
 
-import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -187,9 +186,7 @@ def random_signs(rng: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray
     """Random signs measure a variance with less scatter than normal numbers do, and are far quicker to
     draw.
     """
-    count = math.prod(shape)
-    bits = np.unpackbits(np.frombuffer(rng.bytes(count // 8 + 1), "uint8"), count=count)
-    return (2 * bits.view("int8") - 1).reshape(shape).astype("float32")
+    return rng.integers(0, 2, shape, "int8").astype("float32") * 2 - 1
 
 
 def _real_and_simulated(values: np.ndarray) -> np.ndarray:
