@@ -4,9 +4,10 @@ from phreatic.files.tables import read_table
 from phreatic.report.explanation_figures import ablations, loss_curves, shap_summary
 from phreatic.report.forecast_figures import predicted_against_observed, skill_by_horizon, well_graph
 from phreatic.report.hydrographs import forecast_hydrographs
+from phreatic.wells.resample import WeeklyMeans
 
 job, inputs = Drawing(snakemake), snakemake.input
-scores, weekly = read_table(inputs.scores), job.open(inputs.weekly)
+scores, weekly = read_table(inputs.scores), WeeklyMeans.of(job.open(inputs.weekly))
 forecast, well_scores = read_table(inputs.forecast), read_table(inputs.well_scores)
 figures = {
     "well_graph": well_graph(read_table(inputs.wells), read_table(inputs.graph)),

@@ -1,14 +1,16 @@
 from drawing import Drawing  # isort: skip
 
+from phreatic.evaluation.trends import TrendMaps
 from phreatic.files.tables import read_table
+from phreatic.reconstruct.level_maps import LevelMaps
 from phreatic.report import level_figures
 from phreatic.report.hydrographs import level_hydrographs
 from phreatic.report.outlines import read_outlines
 from phreatic.report.trend_figures import trend_maps
 
 job, given, params = Drawing(snakemake), snakemake.input, snakemake.params
-levels, wells, outlines = job.open(given.levels), read_table(given.wells), read_outlines(given.shapes)
-trends = job.open(given.trends)
+levels, trends = LevelMaps.of(job.open(given.levels)), TrendMaps.of(job.open(given.trends))
+wells, outlines = read_table(given.wells), read_outlines(given.shapes)
 figures = {
     "study_area": level_figures.study_area(levels, wells, outlines),
     "level_series": level_figures.level_series(read_table(given.series), levels),

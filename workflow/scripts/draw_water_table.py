@@ -3,8 +3,8 @@ from drawing import Drawing  # isort: skip
 from phreatic.files.tables import read_table
 from phreatic.report.outlines import read_outlines
 from phreatic.report.water_table_figures import water_table_maps, water_table_skill, well_storage
+from phreatic.water_table.head_maps import HeadMaps, RiseMaps
 from phreatic.water_table.step1_networks import Survey
-from phreatic.water_table.step5_grid import HeadMaps, RiseMaps
 from phreatic.water_table.step6_storage import WellStorage
 
 job, given = Drawing(snakemake), snakemake.input

@@ -1,6 +1,6 @@
 from phreatic.files.netcdf import open_netcdf
 from phreatic.report.water_table_gis import write_contours, write_geotiffs
-from phreatic.water_table.step5_grid import HeadMaps, RiseMaps
+from phreatic.water_table.head_maps import HeadMaps, RiseMaps
 
 from job import Job
 

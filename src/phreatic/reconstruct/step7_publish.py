@@ -10,40 +10,15 @@ import xarray as xr
 from phreatic.arrays import mean_over_time
 from phreatic.evaluation.distribution import STANDARD_DEVIATIONS
 from phreatic.evaluation.trends import TrendMaps, disagreement
-from phreatic.files.fields import Fields
 from phreatic.interpolation.methods import MIN_WELLS
 from phreatic.reconstruct import verdict
 from phreatic.reconstruct.holdouts import WELL_READ
+from phreatic.reconstruct.level_maps import ChangeMaps, LevelMaps
 from phreatic.reconstruct.result import Reconstruction
 from phreatic.reconstruct.step1_predictors import Period
 from phreatic.reconstruct.step6_fit import ReconstructionModel
 
 log = logging.getLogger(__name__)
-
-
-class LevelMaps(Fields):
-    """`results/levels.nc`. The attributes give the `model`, `beats_climatology` and a `verdict` in words."""
-
-    __slots__ = ()
-    level_anomaly: xr.DataArray
-    level_anomaly_lower: xr.DataArray
-    level_anomaly_upper: xr.DataArray
-    extrapolated: xr.DataArray
-    validated: xr.DataArray
-    season_read: xr.DataArray
-    skill: xr.DataArray
-    well_distance_km: xr.DataArray
-    trend_model_sd: xr.DataArray
-    trend_shared_sd: xr.DataArray
-
-
-class ChangeMaps(Fields):
-    """`results/changes.nc`: the change between two months, on (period, lat, lon)."""
-
-    __slots__ = ()
-    change_m: xr.DataArray
-    lower_m: xr.DataArray
-    upper_m: xr.DataArray
 
 
 class Published(NamedTuple):

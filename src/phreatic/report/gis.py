@@ -5,6 +5,7 @@ import pandas as pd
 import rioxarray  # noqa: F401  (adds the `rio` accessor)
 import xarray as xr
 
+from phreatic.evaluation.trends import TrendMaps
 from phreatic.files.netcdf import FORMAT_VERSION, SYNTHETIC_NOTICE
 
 TREND_BANDS = ("trend", "trend_lower", "trend_upper", "p_value", "significant")
@@ -14,7 +15,7 @@ def _tags(synthetic: bool) -> dict[str, str]:
     return {"format_version": str(FORMAT_VERSION)} | ({"comment": SYNTHETIC_NOTICE} if synthetic else {})
 
 
-def trend_bands(trends: xr.Dataset, quantity: str) -> xr.Dataset:
+def trend_bands(trends: TrendMaps, quantity: str) -> TrendMaps:
     bands = trends[[f"{quantity}_{band}" for band in TREND_BANDS]]
     return bands.where(trends[f"{quantity}_trend"].notnull())
 

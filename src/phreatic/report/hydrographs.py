@@ -9,13 +9,14 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
-import xarray as xr
 from matplotlib.axes import Axes
 
+from phreatic.reconstruct.level_maps import LevelMaps
 from phreatic.report import style
 from phreatic.report.lettering import counted, number, shorten
 from phreatic.report.level_figures import draw_estimate, with_verdict
 from phreatic.report.plate import Plate
+from phreatic.wells.resample import WeeklyMeans
 
 FANS_PER_SHEET, LEVELS_PER_SHEET = 15, 12
 LEAST_READINGS = 3
@@ -51,7 +52,7 @@ def _draw_fan(ax: Axes, heads_m: pd.Series, fan: pd.DataFrame) -> None:
 
 
 def forecast_hydrographs(
-    forecast: pd.DataFrame, weekly: xr.Dataset, scores: pd.DataFrame, most: Most
+    forecast: pd.DataFrame, weekly: WeeklyMeans, scores: pd.DataFrame, most: Most
 ) -> Iterator[Plate]:
     """The tables are `forecast.csv` and `well_scores.csv`."""
     plate = Plate(f"forecasts from the week of {str(forecast['origin'].max())[:10]}")
@@ -114,7 +115,7 @@ def _draw_well(ax: Axes, rows: pd.DataFrame) -> None:
 
 
 def level_hydrographs(
-    well_levels: pd.DataFrame, scores: pd.DataFrame, levels: xr.Dataset, most: Most
+    well_levels: pd.DataFrame, scores: pd.DataFrame, levels: LevelMaps, most: Most
 ) -> Iterator[Plate]:
     """The tables are `well_levels.csv` and `wells/scores.csv`."""
     plate, skill = with_verdict(Plate("reconstructed wells"), levels), scores.set_index("well_id")["skill"]

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from phreatic.reconstruct.level_maps import LevelMaps
 from phreatic.report import maps, style
 from phreatic.report.lettering import counted, number, shorten
 from phreatic.report.names import TESTS, area_label, label
@@ -43,7 +43,7 @@ def _name_zones(plate: maps.Maps, centres: dict[str, tuple[float, float]]) -> No
     plate.write_names(plate.maps[0], boxes)
 
 
-def study_area(levels: xr.Dataset, sites: pd.DataFrame, outlines: Outlines) -> maps.Maps:
+def study_area(levels: LevelMaps, sites: pd.DataFrame, outlines: Outlines) -> maps.Maps:
     plate = maps.Maps("the region and its wells", 1, 1, outlines.bounds, 1.5 * COLUMN_IN)
     (ax,) = plate.maps
     # The darkest blues are left out, as they would hide the outlines.
@@ -91,13 +91,13 @@ def _draw_area(ax: Axes, rows: pd.DataFrame, tested: pd.Series, training: list[s
     ax.set(ylabel="Level anomaly (m)", xmargin=0.01)
 
 
-def with_verdict(plate: Plate, levels: xr.Dataset) -> Plate:
+def with_verdict(plate: Plate, levels: LevelMaps) -> Plate:
     """The warning goes on the figure, from which it cannot be parted as a caption can."""
     plate.warnings += [NO_SKILL] * (not levels.attrs["beats_climatology"])
     return plate
 
 
-def level_series(series: pd.DataFrame, levels: xr.Dataset) -> Iterator[Plate]:
+def level_series(series: pd.DataFrame, levels: LevelMaps) -> Iterator[Plate]:
     region, zones = style.split_areas(series)
     tested = ((levels["validated"] == 1) & (levels["season_read"] == 1)).to_series()
     draw = partial(_draw_area, tested=tested, training=levels.attrs["training"].split("/"))
@@ -109,7 +109,7 @@ def level_series(series: pd.DataFrame, levels: xr.Dataset) -> Iterator[Plate]:
     return style.with_zones(plate, zones, draw)
 
 
-def skill_map(levels: xr.Dataset, wells: pd.DataFrame, outlines: Outlines) -> Plate:
+def skill_map(levels: LevelMaps, wells: pd.DataFrame, outlines: Outlines) -> Plate:
     plate = maps.Maps("skill of the reconstruction", 1, 1, outlines.bounds, 1.5 * COLUMN_IN)
     (ax,) = plate.maps
     image = plate.draw_field(ax, levels["skill"], outlines, **maps.SKILL_SCALE)

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.dates import date2num
@@ -29,13 +28,14 @@ from phreatic.report.style import (
     notice,
     set_titles,
 )
+from phreatic.simulate.products import DailyHeads, DroughtIndex
 
 EXAMPLES, MOST_NAMED = 6, 45
 ONLY_EXPLAINED = "Only the wells that their drivers explain are shown."
 NONE_EXPLAINED = "The drivers explain no well, so there is nothing to draw."
 
 
-def simulated_heads(heads: xr.Dataset, scores: pd.DataFrame) -> Plate:
+def simulated_heads(heads: DailyHeads, scores: pd.DataFrame) -> Plate:
     """Wells evenly spaced from the best score to the worst."""
     ranked = scores.sort_values("nse", ascending=False).index
     chosen = ranked[np.unique(np.linspace(0, len(ranked) - 1, EXAMPLES).round().astype(int))]
@@ -151,7 +151,7 @@ def attribution(shares: pd.DataFrame, recharge: pd.DataFrame) -> Plate:
     return plate
 
 
-def drought(index: xr.Dataset) -> Plate:
+def drought(index: DroughtIndex) -> Plate:
     sgi = index["sgi"].to_pandas().set_axis(index["well_id"].values, axis=1)
     subject = "groundwater drought"
     if sgi.isna().all(axis=None):
@@ -175,7 +175,7 @@ def drought(index: xr.Dataset) -> Plate:
     return plate
 
 
-def seasonal_outlook(outlook: pd.DataFrame, heads: xr.Dataset) -> Plate:
+def seasonal_outlook(outlook: pd.DataFrame, heads: DailyHeads) -> Plate:
     """The wells most likely to fall below their trigger or their usual range."""
     chances = outlook.groupby("well_id", sort=False)[["chance_below_usual", "chance_below_trigger"]].max()
     chosen = chances.max(axis=1).sort_values(ascending=False, kind="stable").index[:EXAMPLES]
@@ -227,11 +227,11 @@ def scenarios(summary: pd.DataFrame) -> Plate:
     return plate
 
 
-def _well(heads: xr.Dataset, at: int) -> pd.DataFrame:
+def _well(heads: DailyHeads, at: int) -> pd.DataFrame:
     return heads.isel(well=at).reset_coords(drop=True).to_dataframe()
 
 
-def _level(heads: xr.Dataset, at: int) -> str:
+def _level(heads: DailyHeads, at: int) -> str:
     return "Head (m)" if heads["measure"].values[at] == "head" else "Level from ground (m)"
 
 

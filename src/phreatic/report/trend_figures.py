@@ -7,6 +7,7 @@ import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
 
+from phreatic.evaluation.trends import TrendMaps
 from phreatic.report import maps, style
 from phreatic.report.lettering import number
 from phreatic.report.names import label
@@ -52,7 +53,7 @@ def _title(table: pd.DataFrame, quantity: str) -> str:
     )
 
 
-def trend_maps(trends: xr.Dataset, table: pd.DataFrame, outlines: Outlines) -> maps.Maps:
+def trend_maps(trends: TrendMaps, table: pd.DataFrame, outlines: Outlines) -> maps.Maps:
     """Groundwater storage beside the level where `trends` has one, or else beside total storage."""
     quantities = ("level" if "level_trend" in trends else "tws", "gws")
     fields = [trends[f"{quantity}_trend"] for quantity in quantities]
@@ -80,7 +81,7 @@ def trend_maps(trends: xr.Dataset, table: pd.DataFrame, outlines: Outlines) -> m
     return plate
 
 
-def model_trends(trends: xr.Dataset, outlines: Outlines) -> maps.Maps:
+def model_trends(trends: TrendMaps, outlines: Outlines) -> maps.Maps:
     fields = maps.by_model(trends["model_trend"])
     count, bounds = len(fields) + 1, outlines.bounds
     plate = maps.Maps("each model's trend", count, maps.columns_for(count, bounds), bounds)

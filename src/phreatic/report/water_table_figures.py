@@ -15,9 +15,9 @@ from phreatic.report.names import area_label
 from phreatic.report.outlines import Outlines
 from phreatic.report.plate import Plate
 from phreatic.report.water_table_gis import by_aquifer, contour_levels
+from phreatic.water_table.head_maps import HeadMaps, RiseMaps
 from phreatic.water_table.step1_networks import WellNetwork
 from phreatic.water_table.step4_scores import OURS, WITHOUT_GROUND
-from phreatic.water_table.step5_grid import HeadMaps, RiseMaps
 from phreatic.water_table.step6_storage import WellStorage
 
 AQUIFERS_PER_SHEET = 4

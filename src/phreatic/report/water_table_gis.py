@@ -13,14 +13,14 @@ from contourpy import contour_generator
 from matplotlib.ticker import MaxNLocator
 
 from phreatic.report.gis import write_geotiff, write_layer
-from phreatic.water_table.step5_grid import HeadMaps, RiseMaps
+from phreatic.water_table.head_maps import HeadMaps, RiseMaps
 
 CONTOURS = 20
 MIN_VERTICES = 6  # a shorter line rings a single cell
 
 
 def by_aquifer(maps: xr.Dataset) -> Iterator[tuple[str, xr.Dataset]]:
-    """Each aquifer's name and maps. The name is empty where the study has one."""
+    """Each aquifer's name, which is empty where the study has one, and its part of any variables."""
     if "aquifer" not in maps.dims:
         yield "", maps
     for name in maps["aquifer"].values if "aquifer" in maps.dims else ():

@@ -16,6 +16,23 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
+class DailyHeads(Fields):
+    """On (time, well), each with the bounds of its 90% interval: `simulate/heads.nc`.
+
+    The wells' coordinates are `well_id`, `lon`, `lat`, `measure` and `status`.
+    """
+
+    __slots__ = ()
+    head: xr.DataArray  # type: ignore[assignment]
+    """From the drivers alone. Write `heads["head"]`, since xarray has a method of this name."""
+    head_lower: xr.DataArray
+    head_upper: xr.DataArray
+    filled: xr.DataArray
+    """Given all the readings too."""
+    filled_lower: xr.DataArray
+    filled_upper: xr.DataArray
+
+
 class Contributions(Fields):
     """`base` and the contributions add up to the head from drivers alone."""
 

@@ -12,7 +12,7 @@ from phreatic.evaluation.distribution import STANDARD_DEVIATIONS
 from phreatic.files.stored import Stored
 from phreatic.simulate.answers import scored_hindcast
 from phreatic.simulate.fitted import FittedSimulator
-from phreatic.simulate.products import Attribution, Droughts, ScenarioChange
+from phreatic.simulate.products import Attribution, DailyHeads, Droughts, ScenarioChange
 
 _SERIES = {"head": "head from the drivers alone", "filled": "head given all readings"}
 
@@ -90,7 +90,7 @@ def result_files(
         )
         return joined.isel(well=order).assign_coords(places).assign_attrs(title=title)
 
-    heads = xr.Dataset(
+    heads = DailyHeads(
         coords={"time": model.weather.days.to_numpy(), **places}, attrs={"title": "Simulated daily heads"}
     )
     for series, (name, meaning) in enumerate(_SERIES.items()):

@@ -14,11 +14,12 @@ from phreatic.evaluation.distribution import Distribution, Draws
 from phreatic.files.stored import Stored
 from phreatic.sources.region import WHOLE
 from phreatic.tables.layout import listed
+from phreatic.water_table.head_maps import HeadMaps, RiseMaps
 from phreatic.water_table.land import Spots, StudyArea
 from phreatic.water_table.questions import Months, Sites, aquifers_of, asked_months, asked_sites
 from phreatic.water_table.step3_aquifer import Aquifer, Levels
 from phreatic.water_table.step4_scores import OURS
-from phreatic.water_table.step5_grid import Grid, HeadMaps, RiseMaps, require_size
+from phreatic.water_table.step5_grid import Grid, require_size
 from phreatic.water_table.step6_storage import WellStorage, Yields
 
 if TYPE_CHECKING:

@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import xarray as xr
 
-from phreatic.evaluation.trends import disagreement
+from phreatic.evaluation.trends import TrendMaps, disagreement
 from phreatic.report.page.results import Results, Simulation, Wells
 from phreatic.report.page.trends import OF_LEVELS, SPANNING_SHARE, Trend, in_order, trends_of
 from phreatic.report.page.words import Unit, Units, count, day, listed, month, percent, sentence, share
@@ -201,7 +200,7 @@ def _model(results: Results, regional: dict[str, Trend], units: Units) -> Iterat
         yield "The model covers under two years, which is too short for a trend."
 
 
-def _cells(trends: xr.Dataset) -> str:
+def _cells(trends: TrendMaps) -> str:
     """What the trend map shows, by the same standard."""
     lower, upper = trends["level_trend_lower"].values, trends["level_trend_upper"].values
     mapped = max(np.isfinite(lower).sum(), 1)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from phreatic.evaluation.trends import TrendMaps
 from phreatic.report.page.packing import day_numbers, pack, pack_estimate, plain
 from phreatic.report.page.results import Reconstruction, Results, Storage, WaterTable
 from phreatic.report.page.trends import M_PER_YEAR_PER_MM_PER_MONTH, trends_of
@@ -53,7 +54,7 @@ def _layer(name: str, stride: int, step: float, estimate: list[xr.DataArray], **
     }
 
 
-def _trend(trends: xr.Dataset, quantity: str, stride: int, periods: dict[str, str]) -> Layer:
+def _trend(trends: TrendMaps, quantity: str, stride: int, periods: dict[str, str]) -> Layer:
     per_year, step = (M_PER_YEAR_PER_MM_PER_MONTH, 1e-5) if quantity == "level" else (12, 0.001)
     estimate = [per_year * trends[f"{quantity}_trend{end}"] for end in ENDS]
     layer = _layer(f"{quantity}_trend", stride, step, estimate, steady=trends[f"{quantity}_significant"])

@@ -8,11 +8,17 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-import xarray as xr
 
+from phreatic.evaluation.trends import TrendMaps
+from phreatic.files.fields import Fields
 from phreatic.files.netcdf import open_netcdf
 from phreatic.files.tables import read_table
+from phreatic.reconstruct.level_maps import ChangeMaps, LevelMaps
 from phreatic.report.outlines import Outlines, read_outlines
+from phreatic.simulate.products import DailyHeads, DroughtIndex
+from phreatic.storage.variables import Storage as StorageMaps
+from phreatic.water_table.head_maps import HeadMaps, RiseMaps
+from phreatic.wells.resample import WeeklyMeans
 
 # A forecast counts as low only if it lies under the usual low by more than a tape can misread.
 LEAST_SHORTFALL_M = 0.02
@@ -20,20 +26,30 @@ LEAST_SHORTFALL_M = 0.02
 PRESENT = pd.Timedelta(days=92)
 
 _READERS: dict[str, Callable[[str], Any]] = {
-    ".nc": open_netcdf,
     ".csv": read_table,
     ".parquet": read_table,
     ".geojson": read_outlines,
     ".json": lambda path: json.loads(Path(path).read_bytes()),
 }
+_NETCDF_TYPES: dict[str, type[Fields]] = {
+    "storage_grid": StorageMaps,
+    "storage_trends": TrendMaps,
+    "reconstruction_grid": LevelMaps,
+    "reconstruction_changes": ChangeMaps,
+    "forecast_weekly": WeeklyMeans,
+    "simulation_heads": DailyHeads,
+    "simulation_sgi": DroughtIndex,
+    "water_table_maps": HeadMaps,
+    "water_table_changes": RiseMaps,
+}
 
 
 @dataclass(frozen=True)
 class Storage:
-    grid: xr.Dataset
+    grid: StorageMaps
     series: pd.DataFrame
     gap_scores: pd.DataFrame
-    trends: xr.Dataset
+    trends: TrendMaps
     """It holds the level's too where the study has a reconstruction."""
 
 
@@ -49,13 +65,13 @@ class Wells:
 
 @dataclass(frozen=True)
 class Reconstruction:
-    grid: xr.Dataset
+    grid: LevelMaps
     series: pd.DataFrame
     well_levels: pd.DataFrame
     wells: pd.DataFrame
     scores: pd.DataFrame
     paper_scores: pd.DataFrame
-    changes: xr.Dataset | None = None
+    changes: ChangeMaps | None = None
 
     @property
     def has_skill(self) -> bool:
@@ -70,7 +86,7 @@ class Reconstruction:
 @dataclass(frozen=True)
 class Forecast:
     latest: pd.DataFrame
-    weekly: xr.Dataset
+    weekly: WeeklyMeans
     scores: pd.DataFrame
     well_scores: pd.DataFrame
     track_scores: pd.DataFrame | None = None
@@ -105,8 +121,8 @@ class Forecast:
 
 @dataclass(frozen=True)
 class Simulation:
-    heads: xr.Dataset
-    sgi: xr.Dataset
+    heads: DailyHeads
+    sgi: DroughtIndex
     scores: pd.DataFrame
     attribution: pd.DataFrame
     status: pd.DataFrame
@@ -129,8 +145,8 @@ class Simulation:
 
 @dataclass(frozen=True)
 class WaterTable:
-    maps: xr.Dataset
-    changes: xr.Dataset
+    maps: HeadMaps
+    changes: RiseMaps
     sites: pd.DataFrame
     storage: pd.DataFrame
     storage_changes: pd.DataFrame
@@ -166,9 +182,15 @@ _PARTS = {
 }
 
 
+def _read(name: str, path: str) -> Any:
+    if name in _NETCDF_TYPES:
+        return _NETCDF_TYPES[name].of(open_netcdf(path))
+    return _READERS[Path(path).suffix](path)
+
+
 def read_results(paths: Mapping[str, str], **given: Any) -> Results:
     """`paths` has names such as `trends` and `storage_series`. What is `given` by such a name is not read."""
-    files = {name: _READERS[Path(path).suffix](path) for name, path in paths.items() if name not in given}
+    files = {name: _read(name, path) for name, path in paths.items() if name not in given}
     files |= given
     for part, kind in _PARTS.items():
         if own := [name for name in files if name.startswith(f"{part}_")]:
