@@ -4,6 +4,7 @@ import gc
 import os
 import runpy
 import sys
+import tempfile
 from pathlib import Path
 
 SCRIPTS = Path(__file__).resolve().parents[1] / "scripts"
@@ -14,6 +15,7 @@ def run_script(gate, path, threads, temporary_folder):
     """With the settings that Snakemake would have given a new process."""
     gc.freeze()  # or collecting garbage would copy all of the server's memory
     os.environ.update(dict.fromkeys(THREAD_VARIABLES, str(threads)), TMPDIR=str(temporary_folder))
+    tempfile.tempdir = None  # the server may have looked up its own
     sys.path.insert(0, str(SCRIPTS))
     try:
         if threads > 1:

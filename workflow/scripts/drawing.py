@@ -13,6 +13,7 @@ from typing import Any
 import xarray as xr
 
 from phreatic.files.netcdf import open_netcdf
+from phreatic.report.fonts import install_small_font
 from phreatic.report.saving import Sheets, save_figures
 from phreatic.report.style import use_style
 
@@ -24,6 +25,8 @@ class Drawing(Job):
         super().__init__(rule)
         self.rule, self.opened = rule, ExitStack()
         use_style()
+        # A forked job ends without Python's own tidying, which would have deleted the font's folder.
+        self.opened.enter_context(install_small_font())
 
     def open(self, path: str) -> xr.Dataset:
         """Only what is drawn gets read, so the file stays open until the figures are saved."""
