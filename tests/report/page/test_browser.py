@@ -342,6 +342,24 @@ def test_on_paper_every_row_and_column_is_there_and_the_map_is_whole(visit, stud
     assert page.locator("#well-table tbody tr").count() == 15
 
 
+def test_a_long_printed_table_has_its_headings_on_each_page(visit, study):
+    sites = study.wells.sites
+    more = pd.concat(sites.assign(well_id=f"copy{n}-" + sites.index.astype(str)) for n in range(8))
+    page = visit(study=replace(study, wells=replace(study.wells, sites=pd.concat([sites, more]))))
+    texts = [
+        sheet.get_textpage().get_text_bounded() for sheet in pypdfium2.PdfDocument(page.pdf(format="A4"))
+    ]
+    tables = [sheet for sheet in texts if "Never" in sheet]
+    assert len(tables) > 1 and all("Last read" in sheet for sheet in tables)
+
+
+def test_a_well_says_that_its_status_is_simulated_and_keeps_its_chance_in_its_class(visit, study):
+    study.simulation.status["last_reading"] = "2015-01-01"
+    study.simulation.outlook["chance_below_usual"] = 0.197
+    facts = text(visit("well=W09", study), "#place .facts")
+    assert "(simulated), against" in facts and re.search("Unlikely low .* just under 20%", facts)
+
+
 @pytest.mark.parametrize(
     ("view", "device"), [("well=W09&layer=level_change&values=open", {}), ("layer=drought", PHONE)]
 )

@@ -12,6 +12,9 @@ from hypothesis import strategies as st
 from phreatic.report.page.account import account
 from phreatic.report.page.cautions import cautions
 from phreatic.report.page.methods import methods
+from phreatic.report.page.prospects import prospects
+from phreatic.report.page.results import Results
+from phreatic.report.page.tables import model_tables
 from phreatic.report.page.trust import grades
 from phreatic.report.page.words import UNITS, numbers
 
@@ -70,7 +73,34 @@ def test_a_plain_fact_is_said_plainly(study):
     plant(study, "measured_level", UNCLEAR)
     said = told(replace(study, wells=replace(study.wells, readings=readings)))["Wells"]
     assert "All 16 wells read in the same month of both years stood lower in 2023 than in 2012" in said
-    assert "the mean change was 8.0 m" in said
+    assert "the mean fall was 8.0 m" in said
+
+
+def test_a_model_with_no_clear_change_is_not_said_to_fit_wells_that_fell(study):
+    plant(study, "measured_level", FELL)
+    plant(study, "level", UNCLEAR)
+    assert "overlaps the wells' own" in told(study)["Model"]
+
+
+def test_wells_without_a_trend_are_counted(study):
+    study.wells.trends.loc[:4, "lower_m_per_year"] = np.nan
+    assert re.search(
+        "11 wells clearly fell.* At 5 other wells, the readings are too few", told(study)["Wells"]
+    )
+
+
+def test_a_status_simulated_long_after_the_last_reading_says_how_long(study):
+    study.simulation.status[["date", "last_reading"]] = "2020-12-31", "2004-12-01"
+    assert "simulated, about 16 years after the last reading" in prospects(study, METRIC)[0].text
+
+
+def test_the_highlighted_scores_of_the_water_table_are_those_that_are_graded(study):
+    rows = study.water_table.scores.query("distance == 'all' and model == 'phreatic'")
+    blind = rows.assign(model="phreatic_without_ground", mean_error_m=23.0)
+    table = replace(study.water_table, scores=pd.concat([rows, blind], ignore_index=True))
+    study = Results(study.provenance, water_table=table)
+    assert "by 23\u00a0m on average" in grades(study, METRIC)[0].text
+    assert [cells[-2] for selected, cells in model_tables(study, METRIC)[0].rows if selected] == ["23.00"]
 
 
 def test_a_model_without_skill_gives_no_trend(study):
@@ -100,7 +130,7 @@ def test_several_aquifers_are_told_apart(study):
     trends = pd.concat([rows.assign(area=f"region ({name})", aquifer=name) for name in ("deep", "shallow")])
     trends[SLOPES] = [FELL, UNCLEAR]
     said = told(replace(study, trends=trends, storage=None, reconstruction=None))
-    assert said["headline"] == "Groundwater levels fell in 1 of 2 aquifers, with no clear trend elsewhere"
+    assert said["headline"].endswith("fell in 1 of 2 aquifers up to 2023, with no clear trend elsewhere")
     assert "fell 0.12 m" in said["Aquifer deep"] and "no clear change" in said["Aquifer shallow"]
 
 

@@ -78,9 +78,9 @@ def _headline(
     if aquifers:
         moved = {verb: sum(x.is_clear and x.verb == verb for x in aquifers) for verb in ("fell", "rose")}
         parts = [f"{verb} in {share(n, len(aquifers), 'aquifer')}" for verb, n in moved.items() if n]
-        if parts and sum(moved.values()) < len(aquifers):
-            return f"Groundwater levels {listed(parts)}, with no clear trend elsewhere"
-        return f"Groundwater levels {listed(parts) if parts else 'show no clear rise or fall in any aquifer'}"
+        found = listed(parts) if parts else "show no clear rise or fall in any aquifer"
+        rest = ", with no clear trend elsewhere" if 0 < sum(moved.values()) < len(aquifers) else ""
+        return f"Groundwater levels {found} up to {max(x.last.year for x in aquifers)}{rest}"
     if grace and not grace.is_clear:
         return f"{sentence(STORAGE_NAMES[grace.quantity])} shows no clear gain or loss {grace.period}"
     if grace:
@@ -149,6 +149,8 @@ def _wells(results: Results, measured: Trend | None, by_aquifer: bool, units: Un
         fell, rose = int((own["upper_m_per_year"] < 0).sum()), int((own["lower_m_per_year"] > 0).sum())
         rising = "" if fell == len(own) else f", and {f'{rose:,}' if rose else 'none'} clearly rose"
         yield f"Each over its own years of record, {share(fell, len(own))} clearly fell{rising}."
+        if others := len(wells.sites) - len(own):
+            yield f"At {count(others, 'other well')}, the readings are too few for a trend."
 
 
 def _first_to_last(results: Results, wells: Wells, trend: Trend, units: Units) -> str:
@@ -169,7 +171,7 @@ def _first_to_last(results: Results, wells: Wells, trend: Trend, units: Units) -
     subject = f"All {read}" if moved == len(change_m) else f"Of the {read}, {moved:,}"
     return (
         f"{subject} stood {'lower' if change_m.mean() < 0 else 'higher'} in {years[1]} than in {years[0]}, "
-        f"and the mean change was {units.length.size(change_m.mean())}."
+        f"and the mean {'fall' if change_m.mean() < 0 else 'rise'} was {units.length.size(change_m.mean())}."
     )
 
 
@@ -188,16 +190,19 @@ def _model(results: Results, regional: dict[str, Trend], units: Units) -> Iterat
         )
         measured = regional.get("measured_level")
         if measured and measured.years >= SPANNING_SHARE * model.years:
-            overlap = model.lower <= measured.upper and measured.lower <= model.upper
-            yield (
-                "That fits the wells."
-                if overlap
-                else "That differs from the wells, which are the safer guide."
-            )
+            yield _beside_wells(model, measured)
         if results.storage:
             yield _cells(results.storage.trends)
     else:
         yield "The model covers under two years, which is too short for a trend."
+
+
+def _beside_wells(model: Trend, measured: Trend) -> str:
+    if model.lower > measured.upper or measured.lower > model.upper:
+        return "That differs from the wells, which are the safer guide."
+    if model.is_clear == measured.is_clear:
+        return "That fits the wells."
+    return "That range overlaps the wells' own, and they are the safer guide."
 
 
 def _cells(trends: TrendMaps) -> str:
@@ -258,8 +263,8 @@ def _grace(results: Results, regional: dict[str, Trend], levels: list[Trend], un
         yield f"That comes to {unit.size(km3)} {'lost' if km3 < 0 else 'gained'} ({interval})."
     if levels and grace.is_clear != levels[0].is_clear:
         yield (
-            "The two need not match, as GRACE also feels ice, "
-            "reservoirs and aquifers that the wells do not tap. "
+            "Storage and levels need not match, as GRACE also feels ice, reservoirs and aquifers that the "
+            "wells do not tap. "
             "For the water that wells draw on, go by the levels."
         )
 

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from phreatic.report.names import area_label
-from phreatic.report.page.classes import CLASSES, NOT_JUDGED
+from phreatic.report.page.classes import CLASSES, NOT_JUDGED, OUTLOOK_CHANCES
 from phreatic.report.page.geography import geography
 from phreatic.report.page.layers import grid_layers
 from phreatic.report.page.register import register, register_data
@@ -45,6 +45,7 @@ def script_data(results: Results) -> dict[str, Any]:
     return {
         "units": {name: units._asdict() for name, units in UNITS.items()},
         "classes": {name: (*classes, NOT_JUDGED) for name, classes in CLASSES.items()},
+        "outlookChances": OUTLOOK_CHANCES,
         "goodSkill": GOOD_SKILL,
         "withoutSkill": bool(results.reconstruction and not results.reconstruction.has_skill),
         "poorBetweenWells": (BETWEEN_WELLS, POOR)

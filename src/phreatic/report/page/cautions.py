@@ -22,7 +22,7 @@ def cautions(results: Results) -> list[str]:
     if results.storage:
         about = results.storage.grid.attrs
         found.append(
-            f"Groundwater storage is what is left of GRACE's total after subtracting "
+            f"Groundwater storage is what is left of GRACE's total after subtracting the water in "
             f"{listed(about['subtracted'].split(', '))}. "
             f"It still includes {listed(about['still_in_gws'].split(', '))}."
         )
@@ -37,10 +37,14 @@ def _runs(flagged: pd.Series) -> list[pd.Index]:
 def _reconstruction(reconstruction: Reconstruction) -> Iterator[str]:
     levels = reconstruction.grid
     mapped = levels["well_distance_km"].notnull().values
-    unread = sorted(set(levels.indexes["time"].month[~levels["season_read"].values]))
-    if unread:
-        names = listed((calendar.month_name[number] for number in unread), 12)
-        yield f"Few or no wells were ever read in {names}. Estimates for those months are drawn as untested."
+    months, is_read = levels.indexes["time"].month, levels["season_read"].values
+    read, unread = (
+        [calendar.month_name[x] for x in sorted(set(months[some]))] for some in (is_read, ~is_read)
+    )
+    if 0 < len(read) < len(unread):
+        yield f"Wells were seldom or never read outside {listed(read)}. Other months are drawn as untested."
+    elif unread:
+        yield f"Wells were seldom or never read in {listed(unread, 12)}. Those months are drawn as untested."
     if runs := _runs(~levels["validated"].to_series().asfreq("MS", fill_value=True)):
         spans = listed(" to ".join(dict.fromkeys(map(month, run[[0, -1]]))) for run in runs)
         yield (

@@ -79,6 +79,8 @@ def _facts(results: Results, units: Units) -> Iterator[str]:
         yield units.area.size(area_km2.iloc[0])
     if results.wells:
         yield count(len(results.wells.sites), "well")
+        if results.water_table and (unread := results.wells.unread_sites) is not None and len(unread):
+            yield f"{len(unread):,} more without readings"
         if len(dates := results.wells.readings["date"]):
             yield f"Readings to {day(dates.max())}"
     if results.storage:

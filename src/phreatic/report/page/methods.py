@@ -17,7 +17,9 @@ REFERENCES = {
     "Tapley et al. 2004": "Science 305, 503–505",
     "Vovk et al. 2005": "Algorithmic Learning in a Random World, Springer",
 }
-SOURCES = {"file": "the user's files", "demo": "synthetic data", "usgs": "the USGS"}
+SOURCES = {"file": "the study's own files", "demo": "synthetic data", "usgs": "the USGS"}
+PREDICTORS = {"tws": "total water storage", "gws": "groundwater storage", "soil": "soil moisture"}
+INTERPOLATIONS = {"idw": "inverse-distance weighting", "kriging": "kriging"}
 
 
 class Methods(NamedTuple):
@@ -59,13 +61,14 @@ def _sentences(results: Results) -> Iterator[str]:
         )
     if results.reconstruction:
         about, time = results.reconstruction.grid.attrs, results.reconstruction.grid.indexes["time"]
+        predictors = [PREDICTORS.get(name, name) for name in config["reconstruct"]["predictors"]]
         yield (
             f"Monthly levels from {month(time[0])} to {month(time[-1])} "
-            "were reconstructed from the readings and "
-            f"the predictors {listed(config['reconstruct']['predictors'] or ['at hand'], 20)}. "
+            f"were reconstructed from {listed(['the readings', *predictors], 20)}. "
             "A Gaussian process over "
             "wells and months (Rasmussen and Williams 2006) and any other candidates were scored on hidden "
-            f"readings, and “{label(about['model'])}” with {label(about['interpolation'])} won. Its "
+            f"readings, and “{label(about['model'])}” with "
+            f"{INTERPOLATIONS.get(about['interpolation'], about['interpolation'])} did best. Its "
             "intervals were calibrated on those readings (Vovk et al. 2005)."
         )
     if results.water_table:
@@ -82,8 +85,8 @@ def _sentences(results: Results) -> Iterator[str]:
             "1997), and tested on "
             "each well's later years. Droughts follow the Standardised Groundwater Index (Bloomfield and "
             "Marchant 2013). "
-            f"The outlook runs {count(config['simulate']['outlook_months'], 'month')} on under "
-            "the weather of earlier years."
+            "The outlook continues the simulation for "
+            f"{count(config['simulate']['outlook_months'], 'month')} with the weather of earlier years."
         )
     if results.forecast:
         settings = config["forecast"]

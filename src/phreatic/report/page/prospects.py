@@ -9,6 +9,8 @@ from phreatic.report.page.classes import DROUGHT, FORECAST, NOT_JUDGED, OUTLOOK,
 from phreatic.report.page.results import LEAST_SHORTFALL_M, Forecast, Results, Simulation
 from phreatic.report.page.words import Units, count, day, listed, month, sentence, share
 
+DAYS_PER_MONTH = 365.25 / 12
+
 
 class Prospect(NamedTuple):
     topic: str
@@ -43,14 +45,18 @@ def _now(simulation: Simulation, wells: list[tuple[Class, int]]) -> Prospect:
         return Prospect("Latest status", "No well can be judged", text, wells, "drought")
     low = int(present["class"].str.endswith("below normal").sum())
     text = (
-        "Below normal means that the latest level is lower than "
-        "in three of four earlier years at this season."
+        "Below normal means that the latest level is lower than in at least three quarters of the earlier "
+        "years at this season."
     )
-    unread = pd.to_datetime(present["date"]) - pd.to_datetime(present["last_reading"])
-    if simulated := int((unread.dt.days > 31).sum()):
-        text += f" At {share(simulated, len(present))} it is simulated, over a month after the last reading."
+    if simulated := len(simulation.simulated_days):
+        months = round(simulation.simulated_days.median() / DAYS_PER_MONTH)
+        gap = count(months, "month") if months < 24 else count(round(months / 12), "year")
+        text += f" At {share(simulated, len(present))} it is simulated, about {gap} after the last reading."
     if others := len(status) - len(present):
-        text += f" Not judged: {count(others, 'well')} whose record is under five years long or ends earlier."
+        text += (
+            f" Not judged: {count(others, 'well')} with under five years of record, or with no recent "
+            "level, read or simulated."
+        )
     headline = f"{sentence(share(low, len(present)))} below normal"
     topic = "Simulated status" if 2 * simulated > len(present) else "Status"
     return Prospect(f"{topic} in {month(present['date'].max())}", headline, text, wells, "drought")
@@ -81,9 +87,9 @@ def _outlook(simulation: Simulation, wells: list[tuple[Class, int]]) -> Prospect
     last = simulation.last_outlook
     low, trigger = last["chance_below_usual"].dropna(), last["chance_below_trigger"].dropna()
     text = (
-        "Each well is run on under the weather of earlier years. "
-        "Likely means an even chance or more of lying "
-        "under the month's usual low, which happens one year in ten."
+        "Each well's simulation is continued with the weather of earlier years. "
+        "Likely means an even chance or more of lying under the usual low: the level that a well stays "
+        "above nine years in ten in that month."
     )
     if len(trigger):
         text += (

@@ -78,6 +78,7 @@ def _simulation(simulation: Simulation) -> list[pd.DataFrame]:
     return [
         scores,
         status[["date", "percentile", "years"]].add_prefix("status_"),
+        simulation.simulated_days.to_frame("status_simulated_days"),
         outlook[["month", "chance_below_usual"]].add_prefix("outlook_"),
         pumped.to_frame("pumping_m"),
     ]

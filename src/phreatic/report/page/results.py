@@ -137,6 +137,13 @@ class Simulation:
         return self.status[self.status["percentile"].notna() & (date >= date.max() - PRESENT)]
 
     @cached_property
+    def simulated_days(self) -> pd.Series:
+        """By well, how long after the last reading its present status lies, where that is over a month."""
+        present = self.present.set_index("well_id")
+        days = (pd.to_datetime(present["date"]) - pd.to_datetime(present["last_reading"])).dt.days
+        return days[days > 31]
+
+    @cached_property
     def last_outlook(self) -> pd.DataFrame:
         """The last month of the outlook, at the wells whose present status is known."""
         ahead = self.outlook["months_ahead"]

@@ -8,9 +8,11 @@ import pandas as pd
 from phreatic.report.names import TESTS, area_label, label
 from phreatic.report.page.results import Forecast, Reconstruction, Results, Wells
 from phreatic.report.page.trends import OF_LEVELS, Trend, trends_of
+from phreatic.report.page.trust import mapping_model
 from phreatic.report.page.words import Unit, Units, day, numbers
 
 MAX_ROWS = 500
+JOBS = {"all": "Every job", "reconstruct": "All but the forecast", "forecast": "The forecast"}
 
 
 class Column(NamedTuple):
@@ -78,11 +80,11 @@ def trend_table(results: Results, units: Units) -> Table:
     order = (*OF_LEVELS, "gws", "tws")
     trends = sorted(trends_of(results.trends), key=lambda trend: order.index(trend.quantity))
     frame = pd.DataFrame([_trend_row(trend, units) for trend in trends])
-    note = (
-        "Up is positive, and 90% intervals are in brackets. "
-        "p is the chance that groundwater's natural swings "
-        "alone would give so steep a trend."
-    )
+    note = "Up is positive, and 90% intervals are in brackets."
+    if trends and frame["p"].any():
+        note += " p is the chance that groundwater's natural swings alone would give so steep a trend."
+    else:
+        frame = frame.drop(columns="p", errors="ignore")
     return _table("Trends by area", frame, {name: Column(name) for name in frame}, note)
 
 
@@ -130,6 +132,10 @@ def _reconstruction(reconstruction: Reconstruction, units: Units) -> list[Table]
         _table(f"Map of levels against climatology: {title.lower()}", ranked[ranked["test"] == test], scores)
         for test, title in TESTS.items()
     ]
+    own = reconstruction.selected_scores.query("area == 'region'")
+    at_wells = own.assign(test=own["test"].map({f"{test}_at_wells": title for test, title in TESTS.items()}))
+    by_test = {"test": Column("Test")} | {name: x for name, x in scores.items() if name not in MODEL}
+    tables.insert(0, _table("The selected model at the wells", at_wells.dropna(subset="test"), by_test))
     zones = reconstruction.selected_scores.query("area != 'region'").assign(selected=False)
     by_zone = {"area": Column("Zone"), "test": Column("Test", label), "wells": WELLS, "skill": SKILL}
     paper = {
@@ -140,8 +146,8 @@ def _reconstruction(reconstruction: Reconstruction, units: Units) -> list[Table]
         "share_r2_below_0": Column("Cells with R² < 0", ".0%"),
     }
     note = (
-        "Against the interpolated wells, which are no measurement, "
-        "without the cells of R² < 0. It decides nothing."
+        "As in that paper, these scores are against a map interpolated from the wells, not against readings, "
+        "and leave out the cells whose R² is below 0. They play no part in choosing the model."
     )
     return [
         *tables,
@@ -174,7 +180,9 @@ def model_tables(results: Results, units: Units) -> list[Table]:
         columns |= {
             f"{x}_error_m": Column(f"{x.title()} error", ".2f", units.length) for x in ("median", "mean")
         }
-        hidden = scores.query("distance == 'all'").assign(selected=scores["model"] == "phreatic")
+        hidden = scores.query("distance == 'all'").assign(selected=False)
+        for _, rows in hidden.groupby("aquifer", dropna=False):
+            hidden.loc[rows.index, "selected"] = rows["model"] == mapping_model(rows)
         tables.append(_table("The water table at hidden wells", hidden, columns | {"coverage": HELD}))
     if results.forecast:
         tables.append(_forecast(results.forecast))
@@ -183,7 +191,7 @@ def model_tables(results: Results, units: Units) -> list[Table]:
         columns |= {
             f"skill_over_{x}": Column(f"Skill over {x}", "z.2f") for x in ("climatology", "persistence")
         }
-        note = "Its skill is by the continuous ranked probability score, which judges the whole range given."
+        note = "Skill here is by the continuous ranked probability score, which judges the whole range given."
         tables.append(
             _table("Past outlooks", results.simulation.outlook_scores, columns | {"coverage": HELD}, note)
         )
@@ -199,7 +207,8 @@ def decisions(wells: Wells) -> list[Table]:
     counts = wells.quality.groupby(["action", "reason", "job"], as_index=False).agg(
         readings=("readings", "sum"), wells=("well_id", "nunique")
     )
-    words = {"action": Column("Action", label), "reason": Column("Reason"), "job": Column("Job", label)}
+    job = Column("For", lambda name: JOBS.get(name, label(name)))
+    words = {"action": Column("Action", label), "reason": Column("Reason"), "job": job}
     each = {"well_id": Column("Well"), "date": Column("Date"), **words, "detail": Column("Detail")}
     return [
         _table("By reason", counts, {**words, "wells": WELLS, "readings": Column("Readings", ",d")}),

@@ -156,6 +156,12 @@ def _outlook(simulation: Simulation) -> Iterator[Grade]:
     )
 
 
+def mapping_model(scores: pd.DataFrame) -> str:
+    """Whose scores are the map's. Without terrain, a cell does not know its ground as a site does."""
+    tested = scores.dropna(subset="mean_error_m")["model"]
+    return "phreatic_without_ground" if (tested == "phreatic_without_ground").any() else "phreatic"
+
+
 def _water_table(table: WaterTable, units: Units) -> Iterator[Grade]:
     subject = "Water table between wells"
     scores = pd.DataFrame() if table.scores is None else table.scores.query("distance == 'all'")
@@ -165,8 +171,7 @@ def _water_table(table: WaterTable, units: Units) -> Iterator[Grade]:
     for aquifer in table.storage["aquifer"].drop_duplicates():
         rows = scores[scores["aquifer"].isin([aquifer])]
         error_m = rows.set_index("model")["mean_error_m"].dropna()
-        # Without terrain, a cell does not know its ground as a site does.
-        model = "phreatic_without_ground" if "phreatic_without_ground" in error_m else "phreatic"
+        model = mapping_model(rows)
         name = subject + f", {aquifer}" * pd.notna(aquifer)
         if model not in error_m:
             yield Grade(name, UNTESTED, "Too few wells could be hidden to test the maps.")
@@ -187,8 +192,8 @@ def _water_table(table: WaterTable, units: Units) -> Iterator[Grade]:
         text += _held(own["coverage"])
         if hilly := error_m[model] > 2 * error_m["phreatic"]:
             text += (
-                " Give it terrain: where it knew the ground, "
-                f"it was off by {units.length.size(error_m['phreatic'])}."
+                " A terrain model would help: given the height of the ground at those wells, the map was off "
+                f"by {units.length.size(error_m['phreatic'])} on average."
             )
         yield Grade(name, FAIR if hilly and grade == GOOD else str(grade), text)
 

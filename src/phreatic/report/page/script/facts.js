@@ -61,8 +61,8 @@ function wellFacts(row, well) {
     Status: row.drought && [
       classTag("drought", row.drought),
       ranked
-        ? ` on ${dateWords(dayOf(row.status_date))}, against ${counted(row.status_years, "other year")}.`
-        : ": its record is too short, or ends early.",
+        ? ` on ${dateWords(dayOf(row.status_date))}${row.status_simulated_days ? " (simulated)" : ""}, against ${counted(row.status_years, "other year")}.`
+        : ": its record is too short, or it has no recent level.",
     ],
     Forecast: WELLS.forecast && row.readings && [classTag("forecast", row.forecast), forecast],
     Outlook: known(row.outlook_chance_below_usual) && [

@@ -26,7 +26,8 @@ function wellColumns() {
       key: "last",
       heading: "Last read",
       value: (well) => (known(WELLS.last_day[well]) ? isoDate(WELLS.last_day[well]) : undefined),
-      cell: (date) => dateWords(dayOf(date), "day", 3),
+      cell: (date) => (date ? dateWords(dayOf(date), "day", 3) : html("span", { class: "soft" }, "Never")),
+      always: true,
     },
     {
       key: "level",
@@ -68,6 +69,8 @@ function drawWellTable() {
     first = (page - 1) * ROWS_PER_PAGE;
   const listed = printing ? wells : wells.slice(first, first + ROWS_PER_PAGE),
     chosen = chosenWell();
+  const title = (column) => column.heading + (column.unit ? ` (${column.unit.symbol})` : "");
+  // Chromium leaves buttons out of the heading that it repeats on each printed page.
   const heading = (column) =>
     html(
       "th",
@@ -76,11 +79,13 @@ function drawWellTable() {
         class: column.unit && "number",
         "aria-sort": column === sorted && (sign > 0 ? "ascending" : "descending"),
       },
-      button(
-        column.heading + (column.unit ? ` (${column.unit.symbol})` : ""),
-        () => choose({ sort: (column === sorted && sign > 0 ? "-" : "") + column.key, page: undefined }),
-        { id: `sort-${column.key}` },
-      ),
+      printing
+        ? title(column)
+        : button(
+            title(column),
+            () => choose({ sort: (column === sorted && sign > 0 ? "-" : "") + column.key, page: undefined }),
+            { id: `sort-${column.key}` },
+          ),
     );
   function cell(column, well) {
     const value = column.value(well) ?? undefined,

@@ -38,9 +38,13 @@ const interval = (lower, upper, unit, plus) =>
 const estimate = (value, lower, upper, unit, plus) =>
   amount(value, unit, plus) + (known(lower) ? ` (${interval(lower, upper, unit, plus)})` : "");
 
-// No chance is given as none or as certain.
-const chance = (fraction) =>
-  fraction < 0.01 ? "under 1%" : fraction > 0.99 ? "over 99%" : amount(fraction, unitOf("share"));
+// No chance is given as none or as certain, nor rounded up into the outlook's next class.
+function chance(fraction) {
+  if (fraction < 0.01 || fraction > 0.99) return fraction < 0.01 ? "under 1%" : "over 99%";
+  const nearly = DATA.outlookChances.some((least) => fraction < least && fraction >= least - 0.005);
+  return (nearly ? "just under " : "") + amount(fraction, unitOf("share"));
+}
+
 const counted = (count, thing) => `${fixed(count, 0)} ${thing}${count === 1 ? "" : "s"}`;
 
 const dayOf = (text) => Date.parse(text) / DAY_MS;
