@@ -350,7 +350,7 @@ def test_a_long_printed_table_has_its_headings_on_each_page(visit, study):
         sheet.get_textpage().get_text_bounded() for sheet in pypdfium2.PdfDocument(page.pdf(format="A4"))
     ]
     tables = [sheet for sheet in texts if "Never" in sheet]
-    assert len(tables) > 1 and all("Last read" in sheet for sheet in tables)
+    assert len(tables) > 1 and all("Lastread" in "".join(sheet.split()) for sheet in tables)
 
 
 def test_a_well_says_that_its_status_is_simulated_and_keeps_its_chance_in_its_class(visit, study):
