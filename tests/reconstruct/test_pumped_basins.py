@@ -62,9 +62,15 @@ def test_a_fifth_of_the_wells_read_throughout_correct_the_others():
 
 def test_intervals_widen_away_from_the_wells():
     region, drivers, level_m, _ = pumped_basin()
-    levels = reconstruct(region, drivers, since_training(level_m)[:, level_m.lon > 11.7]).levels
-    width_m = (levels.level_anomaly_upper - levels.level_anomaly_lower).mean(["time", "lat"])
-    assert width_m.sel(lon=10.625) > width_m.sel(lon=11.375) > width_m.sel(lon=11.875)
+
+    def width_m(wells):
+        levels = reconstruct(region, drivers, since_training(level_m)[:, wells]).levels
+        return (levels.level_anomaly_upper - levels.level_anomaly_lower).mean(["time", "lat"])
+
+    from_the_east, from_all = width_m(level_m.lon > 11.7), width_m(slice(None))
+    west, east = {"lon": slice(10.5, 11.25)}, {"lon": slice(11.75, 12.25)}
+    assert from_the_east.sel(west).mean() > 1.5 * from_all.sel(west).mean()
+    assert from_the_east.sel(west).mean() > from_the_east.sel(east).mean()
 
 
 def test_without_periods_every_month_is_estimated_about_its_own_mean():
