@@ -8,19 +8,16 @@ workflow checks the cells and screens for faults.
 
 import argparse
 import json
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from studies import measure, snakemake_command
 
 from phreatic.files.tables import write_table
 
-ROOT = Path(__file__).parents[1]
 DAYS = 5000
 CONFIG = "wells: {sites: wells.csv, levels: levels.csv, measure: head, unit: m}"
 PLAIN_PANDAS = """
@@ -56,36 +53,15 @@ def write_study(folder: Path, wells: int) -> None:
     (folder / "config/config.yaml").write_text(CONFIG)
 
 
-def measure(command: list, folder: Path) -> dict[str, float]:
-    """Wall and CPU seconds, and the peak memory of the largest process."""
-    start = time.perf_counter()
-    process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{command} failed")
-    seconds, cpu_seconds = time.perf_counter() - start, usage.ru_utime + usage.ru_stime
-    return {
-        "seconds": round(seconds, 1),
-        "cpu_seconds": round(cpu_seconds, 1),
-        "peak_mb": usage.ru_maxrss // 1024,
-    }
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--readings", type=int, default=10_000_000)
-    parser.add_argument("--write", type=Path, help="only write the study, into this folder")
     options = parser.parse_args()
-    if options.write:
-        return write_study(options.write, options.readings // DAYS)
     with tempfile.TemporaryDirectory() as name:
-        # In a process of its own, since a child inherits its parent's peak memory.
-        subprocess.run(
-            [sys.executable, __file__, "--readings", str(options.readings), "--write", name], check=True
-        )
-        snakemake = [sys.executable, "-m", "snakemake", "wells", "--cores", "2", "--directory", name]
-        ours, plain = measure(snakemake, ROOT), measure([sys.executable, "-c", PLAIN_PANDAS], Path(name))
-    speedup = round(plain["seconds"] / ours["seconds"], 1)
+        write_study(Path(name), options.readings // DAYS)
+        ours = measure(snakemake_command(name, "wells", "--cores", "2"), name)
+        plain = measure([sys.executable, "-c", PLAIN_PANDAS], name)
+    speedup = round(plain["wall_s"] / ours["wall_s"], 1)
     print(json.dumps({"readings": options.readings, "phreatic": ours, "pandas": plain, "speedup": speedup}))
 
 

@@ -10,7 +10,6 @@ later years, so it fits every well twice; Pastas fits once. The last line is JSO
 """
 
 import argparse
-import contextlib
 import json
 import sys
 import tempfile
@@ -20,13 +19,12 @@ from pathlib import Path
 
 import pandas as pd
 import pastas
-import psutil
+from studies import ROOT, measure, snakemake_command
 from threadpoolctl import threadpool_limits
 
 import phreatic
 from phreatic.hydrology.evaporation import oudin_pet_mm
 
-ROOT = Path(__file__).parents[1]
 sys.path.append(str(ROOT / "tests"))
 from planted_wells import plant_wells  # noqa: E402
 
@@ -95,7 +93,6 @@ def compare_study(folder: Path) -> dict:
 
 
 def run_large(count: int) -> dict:
-    """Memory is the peak of the sum over Snakemake and all its jobs."""
     with tempfile.TemporaryDirectory() as name:
         study, planted = Path(name), plant_wells(count, years=33, pumping="growing", every_days=1)
         (study / "config").mkdir()
@@ -110,32 +107,12 @@ def run_large(count: int) -> dict:
             "simulate": {"scenarios": {"dry": {"precipitation": 0.8}}},
         }
         (study / "config/config.yaml").write_text(json.dumps(config))
-        command = [
-            sys.executable,
-            "-m",
-            "snakemake",
-            "simulate",
-            "--directory",
-            name,
-            "--cores",
-            "2",
-            "--quiet",
-        ]
-        start, before, peak_gb = time.perf_counter(), psutil.Process().cpu_times(), 0.0
-        run = psutil.Popen(command, cwd=ROOT)
-        while run.poll() is None:
-            with contextlib.suppress(psutil.NoSuchProcess):
-                peak_gb = max(peak_gb, sum(one.memory_info().rss for one in [run, *run.children(True)]) / 1e9)
-            time.sleep(0.2)
-        if run.returncode:
-            sys.exit("The workflow failed.")
-        wall_s, after = time.perf_counter() - start, psutil.Process().cpu_times()
+        totals = measure(snakemake_command(study, "simulate", "--cores", "2"), study)
         for path in sorted((study / "results/benchmarks").rglob("*.tsv")):
             job = pd.read_csv(path, sep="\t").iloc[0]
             rule = path.relative_to(study / "results/benchmarks").with_suffix("")
             print(f"{rule}: {job['s']:.0f} s, {job['max_rss']} MB")
-    cpu_s = after.children_user + after.children_system - before.children_user - before.children_system
-    return {"wells": count, "wall_s": wall_s, "cpu_s": cpu_s, "peak_gb": peak_gb}
+    return {"wells": count} | totals
 
 
 if __name__ == "__main__":

@@ -1,11 +1,15 @@
 """Throwaway studies for the benchmarks and the cluster check, and a way to compare their results."""
 
+import contextlib
 import dataclasses
 import shutil
+import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pandas as pd
+import psutil
 import xarray as xr
 import yaml
 
@@ -60,6 +64,22 @@ def _write(basin, config, folder):
 
 def snakemake_command(study, *options):
     return [sys.executable, "-m", "snakemake", "-s", ROOT / "Snakefile", "--directory", study, *options]
+
+
+def measure(command, folder):
+    """Wall seconds, and the peak of the memory summed over the command and all that it starts.
+
+    The system's own totals leave out forked jobs, since Snakemake is not their parent.
+    """
+    start, peak_gb = time.perf_counter(), 0.0
+    with psutil.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as run:
+        while run.poll() is None:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                peak_gb = max(peak_gb, sum(one.memory_info().rss for one in [run, *run.children(True)]) / 1e9)
+            time.sleep(0.1)
+    if run.returncode:
+        sys.exit(f"{command} failed")
+    return {"wall_s": round(time.perf_counter() - start, 1), "peak_gb": round(peak_gb, 2)}
 
 
 def assert_same_results(study, other):
