@@ -69,3 +69,29 @@ torch.testing.assert_close(out, left @ right, atol=1e-3, rtol=0)
     environment = os.environ | held | {"NUMBA_CACHE_DIR": str(tmp_path), "NUMBA_DEBUG_CACHE": "1"}
     first, second = (subprocess.check_output([sys.executable, "-c", code], env=environment) for _ in range(2))
     assert b"data saved" in first and b"data loaded" in second and b"data saved" not in second
+
+
+SMALL_KERNEL = """
+import torch
+from phreatic.training.cpu.rows import drop_relu
+drop_relu(values := torch.tensor([[[-1.0, 2.0]]]), torch.empty(0, 1, 2), torch.empty(0, dtype=torch.int64))
+assert values.tolist() == [[[0, 2]]]
+"""
+
+
+def run_small_kernel(**settings):
+    subprocess.run([sys.executable, "-c", SMALL_KERNEL], env=os.environ | settings, check=True)
+
+
+def test_nodes_with_different_processors_share_no_file_of_the_cache(tmp_path):
+    """Numba numbers the entries of one index without a lock, so a node could load another's code."""
+    run_small_kernel(NUMBA_CACHE_DIR=str(tmp_path))
+    run_small_kernel(NUMBA_CACHE_DIR=str(tmp_path), NUMBA_CPU_NAME="generic")
+    assert len(list(tmp_path.rglob("*.nbi"))) == len(list(tmp_path.rglob("*.nbc"))) == 2
+
+
+def test_the_kernels_run_where_no_cache_can_be_written(tmp_path):
+    (tmp_path / "file").touch()
+    run_small_kernel(
+        NUMBA_CACHE_LOCATOR_CLASSES="UserProvidedCacheLocator", NUMBA_CACHE_DIR=str(tmp_path / "file/cache")
+    )

@@ -1,6 +1,7 @@
 """Compile a loop over arrays, keep it on disk, and call it with tensors."""
 
 import inspect
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from functools import wraps
@@ -12,6 +13,7 @@ from typing import Any
 import numba
 import torch
 from numba.core.codegen import get_host_cpu_features
+from numba.core.registry import cpu_target
 from torch import Tensor
 
 from phreatic.fingerprint import code_fingerprint
@@ -41,7 +43,10 @@ def _as_array(argument: Any) -> Any:
 def _compile(loop: Any, arguments: list[Any], variant: str) -> Any:
     named = FunctionType(loop.__code__, loop.__globals__)
     # Numba's cache watches only the loop's own file, and parallel jobs can mix up the variants of one name.
-    named.__qualname__ = f"{loop.__name__}_{variant}_{code_fingerprint(Path(inspect.getfile(loop)))}"
+    # The nodes of a cluster share the cache, so each kind of processor is a variant too.
+    processor = zlib.crc32(repr(cpu_target.target_context.codegen().magic_tuple()).encode())
+    code = code_fingerprint(Path(inspect.getfile(loop)))
+    named.__qualname__ = f"{loop.__name__}_{variant}_{processor:x}_{code}"
     compiled = numba.njit(**_OPTIONS)(named)
     with suppress(RuntimeError):  # no folder is writable, so each process compiles for itself
         compiled.enable_caching()
