@@ -85,3 +85,10 @@ def test_it_is_saved_whole(falling, tmp_path):
 def test_a_question_without_an_answer_says_why(falling, ask, words):
     with pytest.raises(InputError, match=words):
         ask(falling)
+
+
+def test_large_errors_kept_in_half_precision_give_finite_bounds():
+    time, errors_m = pd.to_datetime(["2000-01-01", "2001-01-01"]), np.zeros((2, 2, 1), "float16")
+    errors_m[:, 1, 0] = 300, -300
+    levels = Distribution.normal(time, pd.Index(["A"]), np.zeros((2, 1)), np.ones((2, 1)), errors_m=errors_m)
+    assert levels.change(2000, 2001)["upper_m"].item() == pytest.approx(300 * 1.644854)

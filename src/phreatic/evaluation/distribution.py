@@ -243,8 +243,15 @@ class Distribution(Stored):
         return positions
 
     def _each_draw(self, function: Callable[[np.ndarray], np.ndarray]) -> Draws | None:
-        errors_m = self.errors_m
-        return None if errors_m is None else Draws(len(errors_m), lambda number: function(errors_m[number]))
+        if (errors_m := self.errors_m) is None:
+            return None
+
+        def draw(number: int) -> np.ndarray:
+            # Draws may be kept in half precision, in which the square of 256 m overflows.
+            error_m = errors_m[number]
+            return function(error_m.astype(np.promote_types(error_m.dtype, "float32"), copy=False))
+
+        return Draws(len(errors_m), draw)
 
     def _linear(self, function: Callable[[np.ndarray], np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
         """A linear function of the median, and of each draw's errors."""
