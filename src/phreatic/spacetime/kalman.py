@@ -6,10 +6,9 @@ well `w` are `starts[w]` to `starts[w + 1]`. With `L` the Cholesky factor of the
 Analysis by State Space Methods, chapter 4).
 """
 
-import numba
 import numpy as np
 
-compiled = numba.njit(cache=True, fastmath=True, nogil=True, error_model="numpy")
+from phreatic.compiled import compiled
 
 
 @compiled

@@ -6,8 +6,9 @@ neighbours. So a flat plain gets narrow intervals and a rough foothill wide ones
 
 from typing import NamedTuple
 
-import numba
 import numpy as np
+
+from phreatic.compiled import compiled
 
 # The parameters, by position. Each is the logarithm of a factor on its usual size, except the slopes.
 ROUNDING, TILT, NUGGET, HEIGHT, HEIGHT_WEIGHT, HEIGHT_REACH, WIDTH, OUTLIERS, VALLEY, CLIMB, SILL = range(11)
@@ -51,7 +52,7 @@ def krige(
     return Kriged(*_krige(parameters, *wells, value, *places, neighbours, variance, fading))
 
 
-@numba.njit(cache=True, fastmath=True, nogil=True, error_model="numpy")
+@compiled
 def _krige(
     parameters: np.ndarray,
     position: np.ndarray,

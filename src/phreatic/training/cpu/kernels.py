@@ -1,22 +1,16 @@
 """Compile a loop over arrays, keep it on disk, and call it with tensors."""
 
-import inspect
-import zlib
 from collections.abc import Callable
-from contextlib import suppress
 from functools import wraps
-from pathlib import Path
 from threading import Lock
-from types import FunctionType
 from typing import Any
 
 import numba
 import torch
 from numba.core.codegen import get_host_cpu_features
-from numba.core.registry import cpu_target
 from torch import Tensor
 
-from phreatic.fingerprint import code_fingerprint
+from phreatic.compiled import cached_variant
 
 INSTRUCTIONS = (numba.config.CPU_FEATURES or get_host_cpu_features()).split(",")  # type: ignore[attr-defined]
 """What numba compiles for, such as "+avx2"."""
@@ -41,15 +35,7 @@ def _as_array(argument: Any) -> Any:
 
 
 def _compile(loop: Any, arguments: list[Any], variant: str) -> Any:
-    named = FunctionType(loop.__code__, loop.__globals__)
-    # Numba's cache watches only the loop's own file, and parallel jobs can mix up the variants of one name.
-    # The nodes of a cluster share the cache, so each kind of processor is a variant too.
-    processor = zlib.crc32(repr(cpu_target.target_context.codegen().magic_tuple()).encode())
-    code = code_fingerprint(Path(inspect.getfile(loop)))
-    named.__qualname__ = f"{loop.__name__}_{variant}_{processor:x}_{code}"
-    compiled = numba.njit(**_OPTIONS)(named)
-    with suppress(RuntimeError):  # no folder is writable, so each process compiles for itself
-        compiled.enable_caching()
+    compiled = cached_variant(loop, variant, _OPTIONS)
     kinds = map(numba.typeof, arguments)
     compiled.compile(tuple(k.copy(layout="A") if isinstance(k, numba.types.Array) else k for k in kinds))
     compiled.disable_compile()
@@ -66,7 +52,7 @@ def kernel(loop: Callable[..., None]) -> Callable[..., None]:
         if dtype not in variants:
             with _COMPILING:
                 if dtype not in variants:
-                    variants[dtype] = _compile(loop, arrays, str(dtype).removeprefix("torch."))
+                    variants[dtype] = _compile(loop, arrays, str(dtype))
         variants[dtype](*arrays)
 
     return call
