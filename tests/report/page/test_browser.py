@@ -321,6 +321,27 @@ def test_on_a_phone_a_swipe_scrolls_and_a_tap_selects(visit, study):
     assert page.evaluate("scrollY") > before + 50 and page.url.endswith("#well=W09")
 
 
+def test_on_a_phone_a_table_shows_that_it_has_more_columns(visit):
+    table = visit(**PHONE).locator(".scroll:has(#well-table)")
+
+    def is_shaded():
+        picture = Image.open(io.BytesIO(table.screenshot())).convert("L")
+        return np.median(np.asarray(picture)[:, -3]) < 230
+
+    assert is_shaded()
+    table.evaluate("table => table.scrollLeft = table.scrollWidth")
+    assert not is_shaded()
+
+
+def test_a_map_says_what_it_hides_and_where_it_tested_poorly(visit, study):
+    assert "hide each other" not in text(visit("layer=well_trend"), "#map-note")
+    study.wells.sites.loc[:1, ["lon", "lat"]] = CELL["lon"], CELL["lat"]
+    study.water_table.scores["coverage"] = 0.1
+    assert "hide each other" in text(visit("layer=well_trend", study), "#map-note")
+    assert "tested poorly" in text(visit("layer=head", study), "#map-note")
+    assert "tested poorly" not in text(visit("layer=gws", study), "#map-note")
+
+
 def test_on_paper_every_row_and_column_is_there_and_the_map_is_whole(visit, study):
     page = visit()
     sheets = list(pypdfium2.PdfDocument(page.pdf(format="A4")))

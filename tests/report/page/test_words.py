@@ -74,6 +74,9 @@ def test_a_plain_fact_is_said_plainly(study):
     said = told(replace(study, wells=replace(study.wells, readings=readings)))["Wells"]
     assert "All 16 wells read in the same month of both years stood lower in 2023 than in 2012" in said
     assert "the mean fall was 8.0 m" in said
+    readings.iloc[0, 2] = 76.0
+    said = told(replace(study, wells=replace(study.wells, readings=readings)))["Wells"]
+    assert "15 stood lower in 2023 than in 2012, and the mean fall of all 16 was 6.5 m" in said
 
 
 def test_a_model_with_no_clear_change_is_not_said_to_fit_wells_that_fell(study):
@@ -92,6 +95,55 @@ def test_wells_without_a_trend_are_counted(study):
 def test_a_status_simulated_long_after_the_last_reading_says_how_long(study):
     study.simulation.status[["date", "last_reading"]] = "2020-12-31", "2004-12-01"
     assert "simulated, about 16 years after the last reading" in prospects(study, METRIC)[0].text
+
+
+def test_a_test_does_not_vouch_for_levels_long_after_the_last_reading(study):
+    def graded(date):
+        scores = study.simulation.scores.assign(test_from="1999-12-01", skill=0.5)
+        status = study.simulation.status.assign(date=date, last_reading="2004-12-01")
+        simulation = replace(study.simulation, scores=scores, status=status)
+        return grades(Results(study.provenance, simulation=simulation), METRIC)
+
+    levels, outlook = graded("2020-12-31")
+    assert "ran for about 5 years, but the latest levels lie 16 years after" in levels.text
+    assert outlook.grade == "Untested" and "about 16 years after" in outlook.text
+    levels, outlook = graded("2005-03-01")
+    assert "ran for" not in levels.text and "years after" not in outlook.text
+
+
+def test_a_driver_of_one_well_is_not_the_cause_at_all_of_them(study):
+    scores = study.simulation.scores.assign(status="explained")
+    rain = pd.DataFrame({"well_id": scores["well_id"], "driver": "precipitation", "share": 0.6})
+    parts = pd.concat([rain, rain[:1].assign(driver="pumping", share=0.9, mean_m=-3.0)])
+    said = told(replace(study, simulation=replace(study.simulation, scores=scores, attribution=parts)))
+    assert "come most from precipitation. " in said["Cause"]
+    assert "On average over the years read, pumping held one well 3.0 m below" in said["Cause"]
+
+
+def test_a_count_that_leaves_wells_out_says_so(study):
+    study.simulation.status["percentile"] = [np.nan, *[50] * 15]
+    study.simulation.status["date"] = "2023-10-31"
+    assert "15 judged wells" in prospects(study, METRIC)[0].headline
+
+
+def test_a_pooled_error_is_told_from_the_typical_wells(study):
+    texts = {grade.subject: grade.text for grade in grades(study, METRIC)}
+    assert "Over all wells together, it was off" in texts["Past levels at the wells"]
+    assert "At the typical well, it was off" in texts["Simulated levels"]
+
+
+@pytest.mark.parametrize(
+    ("drivers", "cited"),
+    [
+        ("pumping", []),
+        ("precipitation_mm pet_mm", ["Lindström"]),
+        ("precipitation_mm temperature_c", ["Hock", "Lindström"]),
+    ],
+)
+def test_the_methods_name_only_the_physics_that_the_drivers_reach(study, drivers, cited):
+    study.simulation.scores["drivers"] = drivers
+    text = methods(study).text
+    assert re.findall("Hock|Lindström", text) == cited and ("weather" in text) == bool(cited)
 
 
 def test_the_highlighted_scores_of_the_water_table_are_those_that_are_graded(study):

@@ -169,9 +169,11 @@ def _first_to_last(results: Results, wells: Wells, trend: Trend, units: Units) -
         return ""
     read = f"{count(len(change_m), 'well')} read in the same month of both years"
     subject = f"All {read}" if moved == len(change_m) else f"Of the {read}, {moved:,}"
+    stood, change = ("lower", "fall") if change_m.mean() < 0 else ("higher", "rise")
+    of_all = f" of all {len(change_m):,}" * (moved < len(change_m))
     return (
-        f"{subject} stood {'lower' if change_m.mean() < 0 else 'higher'} in {years[1]} than in {years[0]}, "
-        f"and the mean {'fall' if change_m.mean() < 0 else 'rise'} was {units.length.size(change_m.mean())}."
+        f"{subject} stood {stood} in {years[1]} than in {years[0]}, "
+        f"and the mean {change}{of_all} was {units.length.size(change_m.mean())}."
     )
 
 
@@ -305,14 +307,20 @@ def _cause(simulation: Simulation, units: Units) -> Iterator[str]:
     if parts.empty:
         yield "At no well could the simulation show what drives the level."
         return
-    shares = parts.query("driver != 'unexplained'").groupby("driver")["share"].mean().sort_values()[::-1]
+    # A driver has no row at a well that lacks it, where its share is zero.
+    totals = parts.query("driver != 'unexplained'").groupby("driver")["share"].sum()
+    shares = totals.sort_values()[::-1] / parts["well_id"].nunique()
     yield f"The simulation explains the level at {share(len(explained), len(simulation.scores))}."
     if drivers := shares.index[shares >= LEAST_SHARE].tolist():
         others = f", and then from {listed(drivers[1:])}" if drivers[1:] else ""
         yield f"Its ups and downs there come most from {drivers[0]}{others}."
     if len(pumped_m := parts.dropna(subset="mean_m").groupby("well_id")["mean_m"].sum()):
+        wells = "the typical well"
+        if len(pumped_m) < len(explained):
+            wells = f"{wells} that it reaches" if len(pumped_m) > 1 else "one well"
         yield (
-            f"Pumping holds the typical well {units.length.size(pumped_m.median())} below its natural level."
+            f"On average over the years read, pumping held {wells} "
+            f"{units.length.size(pumped_m.median())} below its natural level."
         )
 
 

@@ -13,7 +13,7 @@ from phreatic.report.page.register import register, register_data
 from phreatic.report.page.results import Results
 from phreatic.report.page.series import PLACES_PER_BLOCK, area_series, packed_series, well_series
 from phreatic.report.page.trends import trends_of
-from phreatic.report.page.trust import BETWEEN_WELLS, GOOD_SKILL, POOR, grades
+from phreatic.report.page.trust import BETWEEN_WELLS, GOOD_SKILL, POOR, WATER_TABLE, grades
 from phreatic.report.page.words import UNITS
 
 # The files share one scope, and load in this order.
@@ -42,14 +42,17 @@ def script_data(results: Results) -> dict[str, Any]:
     wells = register(results, results.wells) if results.wells else None
     of_areas = [series for series in area_series(results) if series.rows["day"].nunique() > 1]
     areas = pd.Index(dict.fromkeys(area for series in of_areas for area in series.rows["place"].unique()))
+    poor = [grade.subject for grade in grades(results, UNITS["metric"]) if grade.grade == POOR]
     return {
         "units": {name: units._asdict() for name, units in UNITS.items()},
         "classes": {name: (*classes, NOT_JUDGED) for name, classes in CLASSES.items()},
         "outlookChances": OUTLOOK_CHANCES,
         "goodSkill": GOOD_SKILL,
         "withoutSkill": bool(results.reconstruction and not results.reconstruction.has_skill),
-        "poorBetweenWells": (BETWEEN_WELLS, POOR)
-        in (grade[:2] for grade in grades(results, UNITS["metric"])),
+        "poorBetweenWells": BETWEEN_WELLS in poor,
+        "poorWaterTables": [
+            name.removeprefix(WATER_TABLE).removeprefix(", ") for name in poor if name.startswith(WATER_TABLE)
+        ],
         "geography": geography(results, wells),
         "grids": grid_layers(results),
         "firstLayer": _first_layer(results),

@@ -1,7 +1,7 @@
 """A paragraph of methods with its references, written from the config, for a reader to quote."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from phreatic.report.names import label
 from phreatic.report.page.results import Results
@@ -34,6 +34,20 @@ def methods(results: Results) -> Methods:
 
 def _sources(names: list[str]) -> str:
     return listed(SOURCES.get(name, name.upper()) for name in names)
+
+
+def _simulation(weather: set[str], config: dict[str, Any]) -> str:
+    drivers = ["the weather"] * bool(weather) + config["weather"]["predictors"]
+    stores = ["degree-day snow (Hock 2003)"] * ({"precipitation_mm", "temperature_c"} <= weather)
+    stores += ["a soil bucket (Lindström et al. 1997)"] * ("precipitation_mm" in weather)
+    physics = f", with {listed(stores)}" if stores else ""
+    return (
+        f"Daily heads were simulated from {listed(drivers or ['the season'], 20)} by an ensemble of lumped "
+        f"models{physics}, and tested on each well's later years. "
+        "Droughts follow the Standardised Groundwater Index (Bloomfield and Marchant 2013). "
+        f"The outlook continues the simulation for {count(config['simulate']['outlook_months'], 'month')} "
+        f"with the {'weather' if weather else 'drivers'} of earlier years."
+    )
 
 
 def _sentences(results: Results) -> Iterator[str]:
@@ -77,17 +91,7 @@ def _sentences(results: Results) -> Iterator[str]:
             f"{'with' if config['water_table']['terrain'] else 'without'} a terrain model."
         )
     if results.simulation:
-        predictors = config["weather"]["predictors"]
-        yield (
-            f"Daily heads were simulated from {listed(['the weather', *predictors], 20)} "
-            "by an ensemble of lumped "
-            "models, with degree-day snow (Hock 2003) and a soil bucket (Lindström et al. "
-            "1997), and tested on "
-            "each well's later years. Droughts follow the Standardised Groundwater Index (Bloomfield and "
-            "Marchant 2013). "
-            "The outlook continues the simulation for "
-            f"{count(config['simulate']['outlook_months'], 'month')} with the weather of earlier years."
-        )
+        yield _simulation(results.simulation.weather, config)
     if results.forecast:
         settings = config["forecast"]
         tested = f", and tested from {' to '.join(map(day, settings['test']))}" if settings["test"] else ""

@@ -7,9 +7,7 @@ import pandas as pd
 
 from phreatic.report.page.classes import DROUGHT, FORECAST, NOT_JUDGED, OUTLOOK, Class, classes_of_wells
 from phreatic.report.page.results import LEAST_SHORTFALL_M, Forecast, Results, Simulation
-from phreatic.report.page.words import Units, count, day, listed, month, sentence, share
-
-DAYS_PER_MONTH = 365.25 / 12
+from phreatic.report.page.words import Units, count, day, duration, listed, month, sentence, share
 
 
 class Prospect(NamedTuple):
@@ -38,6 +36,11 @@ def _counts(names: pd.Series, classes: Sequence[Class]) -> list[tuple[Class, int
     return [(kind, int(counts[kind.name])) for kind in (*classes, NOT_JUDGED) if kind.name in counts]
 
 
+def _of_judged(part: int, judged: int, wells: list[tuple[Class, int]]) -> str:
+    some_are_not = any(kind == NOT_JUDGED for kind, _ in wells)
+    return sentence(share(part, judged, "judged well" if some_are_not else "well"))
+
+
 def _now(simulation: Simulation, wells: list[tuple[Class, int]]) -> Prospect:
     present, status = simulation.present, simulation.status
     if present.empty:
@@ -49,15 +52,14 @@ def _now(simulation: Simulation, wells: list[tuple[Class, int]]) -> Prospect:
         "years at this season."
     )
     if simulated := len(simulation.simulated_days):
-        months = round(simulation.simulated_days.median() / DAYS_PER_MONTH)
-        gap = count(months, "month") if months < 24 else count(round(months / 12), "year")
+        gap = duration(simulation.simulated_days.median())
         text += f" At {share(simulated, len(present))} it is simulated, about {gap} after the last reading."
     if others := len(status) - len(present):
         text += (
             f" Not judged: {count(others, 'well')} with under five years of record, or with no recent "
             "level, read or simulated."
         )
-    headline = f"{sentence(share(low, len(present)))} below normal"
+    headline = f"{_of_judged(low, len(present), wells)} below normal"
     topic = "Simulated status" if 2 * simulated > len(present) else "Status"
     return Prospect(f"{topic} in {month(present['date'].max())}", headline, text, wells, "drought")
 
@@ -74,7 +76,7 @@ def _forecast(forecast: Forecast, wells: list[tuple[Class, int]], units: Units) 
     )
     return Prospect(
         f"Forecast to the week of {day(forecast.latest['date'].max())}",
-        f"{sentence(share(len(forecast.heading_low), judged))} heading low"
+        f"{_of_judged(len(forecast.heading_low), judged, wells)} heading low"
         if judged
         else "No well can be judged",
         text + (f" Not judged: {listed(unjudged)}." if unjudged else ""),
@@ -87,7 +89,8 @@ def _outlook(simulation: Simulation, wells: list[tuple[Class, int]]) -> Prospect
     last = simulation.last_outlook
     low, trigger = last["chance_below_usual"].dropna(), last["chance_below_trigger"].dropna()
     text = (
-        "Each well's simulation is continued with the weather of earlier years. "
+        f"Each well's simulation is continued with the {'weather' if simulation.weather else 'drivers'} "
+        "of earlier years. "
         "Likely means an even chance or more of lying under the usual low: the level that a well stays "
         "above nine years in ten in that month."
     )
@@ -96,7 +99,7 @@ def _outlook(simulation: Simulation, wells: list[tuple[Class, int]]) -> Prospect
             " Likely to be under their trigger level: "
             f"{share(int((trigger >= 0.5).sum()), len(trigger))} that have one."
         )
-    headline = f"{sentence(share(int((low >= 0.5).sum()), len(low)))} likely to be low"
+    headline = f"{_of_judged(int((low >= 0.5).sum()), len(low), wells)} likely to be low"
     return Prospect(
         f"Outlook for {month(last['month'].max())}",
         headline if len(low) else "No well can be judged",

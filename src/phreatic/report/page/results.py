@@ -44,6 +44,10 @@ _NETCDF_TYPES: dict[str, type[Fields]] = {
 }
 
 
+def _days(first: pd.Series, last: pd.Series) -> pd.Series:
+    return (pd.to_datetime(last) - pd.to_datetime(first)).dt.days
+
+
 @dataclass(frozen=True)
 class Storage:
     grid: StorageMaps
@@ -131,6 +135,23 @@ class Simulation:
     scenarios: pd.DataFrame | None = None
 
     @cached_property
+    def weather(self) -> set[str]:
+        """The variables of the weather that drive any well."""
+        drivers = " ".join(self.scores["drivers"].dropna()).split()
+        return {"precipitation_mm", "temperature_c", "pet_mm"}.intersection(drivers)
+
+    @cached_property
+    def unread_days(self) -> float:
+        """How long the typical well had gone unread at its present status."""
+        return _days(self.present["last_reading"], self.present["date"]).median()
+
+    @cached_property
+    def tested_days(self) -> float:
+        """How long the typical well's test ran."""
+        wells = self.scores.merge(self.status[["well_id", "last_reading"]])
+        return _days(wells["test_from"], wells["last_reading"]).median()
+
+    @cached_property
     def present(self) -> pd.DataFrame:
         """The status of the wells that can be ranked against earlier years, and are known up to the end."""
         date = pd.to_datetime(self.status["date"])
@@ -140,7 +161,7 @@ class Simulation:
     def simulated_days(self) -> pd.Series:
         """By well, how long after the last reading its present status lies, where that is over a month."""
         present = self.present.set_index("well_id")
-        days = (pd.to_datetime(present["date"]) - pd.to_datetime(present["last_reading"])).dt.days
+        days = _days(present["last_reading"], present["date"])
         return days[days > 31]
 
     @cached_property

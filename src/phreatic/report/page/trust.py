@@ -8,15 +8,20 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from phreatic.report.page.results import Forecast, Reconstruction, Results, Simulation, Storage, WaterTable
-from phreatic.report.page.words import Units, count, listed, percent, sentence, share
+from phreatic.report.page.words import Units, count, duration, listed, percent, sentence, share
 
 GOOD, FAIR, POOR, UNTESTED = "Good", "Fair", "Poor", "Untested"
 # Skill is the share of a simple guess's squared error that a result removes.
 GOOD_SKILL, FAIR_SKILL = 0.3, 0.02
 # The share of hidden readings that a 90% interval must hold.
 GOOD_COVERAGE, FAIR_COVERAGE = 0.8, 0.6
+# The outlook is tested from fresh readings, which says little about one that starts this long after them.
+UNREAD_DAYS = 365
 USUAL_LEVEL = "assuming each well's usual level for the time of year"
 BETWEEN_WELLS = "Past levels between wells"
+WATER_TABLE = "Water table between wells"
+# An error pooled over wells is often twice the typical well's, so the two are told apart.
+OVER_ALL = "Over all wells together"
 NO_CHANGE = "assuming that levels stay put"
 # The tests that most resemble the task come first.
 TESTS_IN_TIME = ("hidden_early_years", "retrieval", "hidden_months")
@@ -76,10 +81,20 @@ def _held(coverage: float) -> str:
     )
 
 
+def _off(score: pd.Series, units: Units, where: str = OVER_ALL) -> str:
+    return f"{where}, it was off by about {units.length.size(score['rmse_m'])}."
+
+
 def _graded(
-    subject: str, score: pd.Series, guess: str, units: Units, worse: float = np.nan, more: str = ""
+    subject: str,
+    score: pd.Series,
+    guess: str,
+    units: Units,
+    worse: float = np.nan,
+    more: str = "",
+    where: str = OVER_ALL,
 ) -> Grade:
-    text = f"{_against(score['skill'], guess)}. It was off by about {units.length.size(score['rmse_m'])}."
+    text = f"{_against(score['skill'], guess)}. {_off(score, units, where)}"
     if worse > 0 and score["skill"] >= FAIR_SKILL:
         text += f" At {percent(worse)} of the wells it did worse than that guess."
     return Grade(
@@ -108,7 +123,7 @@ def _reconstruction(reconstruction: Reconstruction, units: Units) -> Iterator[Gr
         graded = _graded(subject, score, USUAL_LEVEL, units, score["share_worse_than_climatology"], more)
         if not reconstruction.has_skill and graded.grade != POOR:
             text = f"Over all its tests, the model did no better than {USUAL_LEVEL}."
-            graded = Grade(subject, POOR, f"{text} It was off by about {units.length.size(score['rmse_m'])}.")
+            graded = Grade(subject, POOR, f"{text} {_off(score, units)}")
         yield graded._replace(grade=FAIR) if len(failed) and graded.grade == GOOD else graded
 
 
@@ -135,9 +150,16 @@ def _simulation(simulation: Simulation, units: Units) -> Iterator[Grade]:
         return
     untested = len(simulation.scores) - len(tested)
     more = f" {sentence(count(untested, 'well'))} could not be tested." * bool(untested)
+    if simulation.unread_days > max(simulation.tested_days, UNREAD_DAYS):
+        more += (
+            f" The test ran for about {duration(simulation.tested_days)}, but the latest levels lie "
+            f"{duration(simulation.unread_days)} after the last reading, and may be off by more."
+        )
     score = tested[["skill", "rmse_m"]].median()
     score["coverage"] = np.average(tested["coverage"], weights=tested["test_readings"])
-    yield _graded(subject, score, USUAL_LEVEL, units, (tested["skill"] < 0).mean(), more)
+    yield _graded(
+        subject, score, USUAL_LEVEL, units, (tested["skill"] < 0).mean(), more, "At the typical well"
+    )
 
 
 def _outlook(simulation: Simulation) -> Iterator[Grade]:
@@ -151,9 +173,15 @@ def _outlook(simulation: Simulation) -> Iterator[Grade]:
     # The outlook's score grows with the error, where the others' grows with its square.
     skill = 1 - (1 - skills[guess]) ** 2
     subject = f"Outlook, {count(int(last['months_ahead']), 'month')} ahead"
-    yield Grade(
-        subject, str(grade_of(skill, last["coverage"])), f"{_against(skill, guess)}.{_held(last['coverage'])}"
-    )
+    if simulation.unread_days > UNREAD_DAYS:
+        text = (
+            "The outlooks that could be tested started from recent readings. This one starts about "
+            f"{duration(simulation.unread_days)} after the typical well was last read."
+        )
+        yield Grade(subject, UNTESTED, text)
+    else:
+        text = f"{_against(skill, guess)}.{_held(last['coverage'])}"
+        yield Grade(subject, str(grade_of(skill, last["coverage"])), text)
 
 
 def mapping_model(scores: pd.DataFrame) -> str:
@@ -163,16 +191,15 @@ def mapping_model(scores: pd.DataFrame) -> str:
 
 
 def _water_table(table: WaterTable, units: Units) -> Iterator[Grade]:
-    subject = "Water table between wells"
     scores = pd.DataFrame() if table.scores is None else table.scores.query("distance == 'all'")
     if scores.empty:
-        yield Grade(subject, UNTESTED, "No well was hidden to test the maps.")
+        yield Grade(WATER_TABLE, UNTESTED, "No well was hidden to test the maps.")
         return
     for aquifer in table.storage["aquifer"].drop_duplicates():
         rows = scores[scores["aquifer"].isin([aquifer])]
         error_m = rows.set_index("model")["mean_error_m"].dropna()
         model = mapping_model(rows)
-        name = subject + f", {aquifer}" * pd.notna(aquifer)
+        name = WATER_TABLE + f", {aquifer}" * pd.notna(aquifer)
         if model not in error_m:
             yield Grade(name, UNTESTED, "Too few wells could be hidden to test the maps.")
             continue

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+DAYS_PER_MONTH = 365.25 / 12
 M_PER_FOOT = 0.3048
 M2_PER_ACRE = 4046.8564224
 
@@ -65,6 +66,11 @@ UNITS = {
 
 def count(number: int, thing: str) -> str:
     return f"{number:,} {thing}{'s' * int(number != 1)}"
+
+
+def duration(days: float) -> str:
+    months = round(days / DAYS_PER_MONTH)
+    return count(months, "month") if months < 24 else count(round(months / 12), "year")
 
 
 def share(part: int, whole: int, thing: str = "well") -> str:

@@ -72,7 +72,7 @@ function wellFacts(row, well) {
     Pumping:
       row.simulation_status === "explained" &&
       row.pumping_m < -0.005 &&
-      `It has held the level ${amount(-row.pumping_m, length)} lower on average.`,
+      `It has held the level ${amount(-row.pumping_m, length)} lower on average over the years read.`,
   };
   return html(
     "dl",

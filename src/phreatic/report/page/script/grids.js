@@ -2,8 +2,8 @@
 const CHANGE = { ends: ["Fell", "Rose"], unclear: true };
 const ANOMALY = { ends: ["Lower", "Higher"] };
 const reference = (grid) => grid.reference.map((month) => dateWords(dayOf(month), "month")).join(" to ");
-const doubtOf = ({ id }) =>
-  id.startsWith("level") && DATA.poorBetweenWells
+const doubtOf = ({ id, aquifer }) =>
+  (id.startsWith("level") ? DATA.poorBetweenWells : DATA.poorWaterTables.includes(aquifer))
     ? " Between the wells it tested poorly, so trust it only near them."
     : "";
 const BLUR = "GRACE's blur is far wider than a cell.";
@@ -185,7 +185,8 @@ function changeLayer(source) {
       from,
       month,
       when,
-      note: note + doubtOf(grid),
+      // The water table's test is of its heads, whose errors largely cancel in a change.
+      note: note + (grid.id === "level" ? doubtOf(grid) : ""),
     };
   }
   const name = `Change of the ${grid.id === "level" ? "level" : "water table"}${grid.aquifer ? ` (${grid.aquifer})` : ""}`;

@@ -10,6 +10,9 @@ function mapNote({ field }) {
   const clipped = breaks && (least * field.unit.factor < breaks[0] || most * field.unit.factor > breaks.at(-1));
   return [
     field.note,
+    !field.grid &&
+      new Set(WELLS.id.map((_, well) => `${WELLS.lon[well]} ${WELLS.lat[well]}`)).size < WELLS.id.length &&
+      "Wells at one site hide each other. Choose the site to list them.",
     field.lower && "Brackets give the 90% interval.",
     clipped &&
       `The end colours hold everything beyond them: values run from ${number(least, field.unit, plus)} to ${amount(most, field.unit, plus)}.`,

@@ -16,7 +16,8 @@ async function areaView(area, width) {
     })),
     subject = DATA.areas[area];
   const anomaly = { subject, measure: "anomaly", plus: "+" };
-  const drought = "A month is one of drought at a well if it is among the lowest sixth for that calendar month.";
+  const drought =
+    "A month is one of drought at a well if it is among the lowest sixth for that calendar month. Months without readings are simulated.";
   const parts = [
     chart(
       {
