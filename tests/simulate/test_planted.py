@@ -196,6 +196,13 @@ def test_the_outlook_starts_from_the_latest_readings(planted):
     )
 
 
+def test_years_after_the_last_reading_the_outlook_is_no_surer_than_the_filled_record():
+    planted = plant_wells(4, years=22, pumping="growing")
+    model = phreatic.Simulator().fit(planted.readings[:"2009"], planted.weather)
+    (low_m, high_m), (lower_m, upper_m) = model.outlook().heads.interval(), model.fill().interval()
+    assert ((high_m - low_m).iloc[0] / (upper_m - lower_m).iloc[-1]).between(0.85, 1.3).all()
+
+
 @pytest.mark.parametrize("step", ["D", "W-MON"])
 def test_hindcasts_and_test_fits_know_nothing_of_their_future(planted, step):
     """Everything after mid-2017 is changed; the test years begin in 2014."""

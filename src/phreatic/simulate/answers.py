@@ -136,7 +136,7 @@ class Answers:
         shared = random.standard_normal((OUTLOOK_DRAWS, months, self._patterns.shape[1]))
         quantiles, draws, rows = [], [], []
         for well, drought, patterns in zip(self.wells, self._each_drought, self._patterns, strict=True):
-            ahead = look_ahead(self.network, well, self.fits[well].fit, origin, months)
+            ahead = look_ahead(self.network, well, self.fits[well], origin, months)
             quantiles.append(quantiles_of(ahead.samples_m()))
             draws.append(ahead.draws_m(correlated_normals(patterns, shared, random)))
             low_m = usual_low_m(drought.monthly_m, self.months.number[0], month)

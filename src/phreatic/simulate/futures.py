@@ -13,7 +13,7 @@ from phreatic.simulate.drivers import Drivers
 from phreatic.simulate.ensemble import season_waves
 from phreatic.simulate.noise import WANDER_DAYS, Kalman
 from phreatic.simulate.step1_records import Record
-from phreatic.simulate.step3_validate import Fit
+from phreatic.simulate.step3_validate import USUAL_WIDENING, Fit, unread_share, widening_between
 
 MOST_YEARS = 30
 WIDENING = 1.1
@@ -34,7 +34,13 @@ class Futures:
     """From each of the rising `origins`, to the rising numbers of `days_ahead`."""
 
     def __init__(
-        self, fit: Fit, record: Record, drivers: Drivers, origins: np.ndarray, days_ahead: np.ndarray
+        self,
+        fit: Fit,
+        record: Record,
+        drivers: Drivers,
+        origins: np.ndarray,
+        days_ahead: np.ndarray,
+        unread_widening: float = USUAL_WIDENING,
     ) -> None:
         self.fit, self.drivers, self.origins, self.days_ahead = fit, drivers, origins, days_ahead
         ensemble, at = fit.ensemble, origins - drivers.first_day
@@ -61,7 +67,17 @@ class Futures:
             Kalman(fit.noise, day, unread, fit.noise.wander_m2.sum()),
             np.searchsorted(day, origins),
         )
-        self._states_m, self._members_m = kalman.states_m(residual_m)[rows], members_m[rows]
+        self._states_m = kalman.states_m(residual_m)[rows]
+        # A reading fixes the head, so doubt about the physics counts from the last one, however long ago.
+        last = read[np.searchsorted(past.day, origins, "right") - 1]
+        last_days, which = np.unique(day[last] - drivers.first_day, return_inverse=True)
+        self._members_read_m = members_m[last]
+        self._responses_read = {
+            name: response.forms.respond(drivers.predictors[name], last_days)[0, which]
+            for name, response in ensemble.responses.items()
+        }
+        self._unread = unread_share(origins - day[last])
+        self._widening = widening_between(WIDENING, unread_widening, origins - day[last])
         self._kept = np.exp(-days_ahead[:, None] / np.append(WANDER_DAYS, np.inf))
         prior_m2 = np.diag(np.append(fit.noise.wander_m2, 0))
         self._learnt_m2 = kalman.covariance_m2[rows] - prior_m2
@@ -76,6 +92,7 @@ class Futures:
         starts = (starts[recorded] if recorded.sum() > 1 else starts)[:MOST_YEARS]
         window = starts[:, None] + np.arange(1, length + 1)
 
+        covariance_m2 = self._steady_m2 + self._kept @ self._learnt_m2[origin] @ self._kept.T
         members_m = np.zeros((len(starts), 1, 1)) + ensemble.base_m
         members_m = members_m + season_waves(self.origins[origin] + self.days_ahead) @ ensemble.season_m
         if ensemble.land and drivers.weather is not None and self._stores is not None:
@@ -93,19 +110,20 @@ class Futures:
                     series[today + last_year] + series[window] - series[(starts[:, None] + last_year).clip(0)]
                 )
                 coming = coming.clip(min(series[: today + 1].min(), 0))
-            members_m += (
-                response.forms.respond(coming, ahead, self._responses[name][origin, None]) @ response.gain_m
-            )
+            responses = response.forms.respond(coming, ahead, self._responses[name][origin, None])
+            members_m += responses @ response.gain_m
+            doubt_m = (responses.mean(axis=0) - self._responses_read[name][origin]) @ response.doubt_m
+            # Near readings, the noise holds this error already.
+            covariance_m2 += self._unread[origin] * doubt_m @ doubt_m.T
 
-        moves_m = members_m.mean(axis=0) - self._members_m[origin]
+        moves_m = members_m.mean(axis=0) - self._members_read_m[origin]
         moves_m -= (moves_m @ ensemble.weight)[:, None]
-        covariance_m2 = self._steady_m2 + self._kept @ self._learnt_m2[origin] @ self._kept.T
         covariance_m2 += (moves_m * ensemble.weight) @ moves_m.T
         heads_m = members_m @ ensemble.weight + self._kept @ self._states_m[origin]
         # A few years show too little of the weather's range.
         mean_m, years = heads_m.mean(axis=0), len(heads_m)
         heads_m = mean_m + (heads_m - mean_m) * np.sqrt((years + 1) / max(years - 1, 1))
-        return Future(heads_m, WIDENING**2 * covariance_m2)
+        return Future(heads_m, self._widening[origin] ** 2 * covariance_m2)
 
 
 def _memory(series: np.ndarray) -> np.ndarray:

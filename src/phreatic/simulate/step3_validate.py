@@ -217,6 +217,16 @@ def calibrate_intervals(fits: list[WellFit]) -> list[WellFit]:
     ]
 
 
+def unread_share(away_days: np.ndarray) -> np.ndarray:
+    """How far a head has come to rest on the drivers alone, so many days from a reading."""
+    return -np.expm1(-away_days / 365)
+
+
+def widening_between(near: float, unread: float, away_days: np.ndarray) -> np.ndarray:
+    """From the widening that holds `near` readings to that of the head from drivers alone."""
+    return near + unread_share(away_days) * max(unread - near, 0)
+
+
 def score_table(network: Network, fits: list[WellFit]) -> pd.DataFrame:
     rows = []
     for record, fit in zip(network.records, fits, strict=True):

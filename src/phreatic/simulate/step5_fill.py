@@ -14,7 +14,7 @@ from phreatic.arrays import rows_by_gaps
 from phreatic.interpolation.distance import nearest
 from phreatic.simulate.noise import Kalman, Noise
 from phreatic.simulate.step1_records import Network, Record
-from phreatic.simulate.step3_validate import WellFit
+from phreatic.simulate.step3_validate import WellFit, unread_share, widening_between
 from phreatic.simulate.step4_heads import Heads
 
 CANDIDATES, NEIGHBOURS = 80, 10
@@ -109,9 +109,8 @@ def fill(
         filled_m += np.minimum(5 * share, 1) * (helped_m - filled_m)
         variance_m2 += share * (kalman.variance_m2() - variance_m2)
     # Far from the readings the parameters' doubt returns, and the interval nears that of the drivers alone.
-    far = -np.expm1(-own.away_days / 365)
-    widening = WIDENING + far * max(fitted.widening - WIDENING, 0)
-    sd_m = widening * np.sqrt(variance_m2 + noise.reading_m2 + far * own.heads.doubt_m2)
+    variance_m2 += noise.reading_m2 + unread_share(own.away_days) * own.heads.doubt_m2
+    sd_m = widening_between(WIDENING, fitted.widening, own.away_days) * np.sqrt(variance_m2)
     filled_m[at], sd_m[at] = record.head_m, 0
     return Filled(filled_m, sd_m, noise, np.array(chosen, int))
 

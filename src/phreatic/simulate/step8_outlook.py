@@ -6,7 +6,7 @@ from scipy.special import ndtr, ndtri
 from phreatic.simulate.futures import Future, Futures
 from phreatic.simulate.months import first_day_of, months_of
 from phreatic.simulate.step1_records import Network
-from phreatic.simulate.step3_validate import Fit
+from phreatic.simulate.step3_validate import WellFit
 from phreatic.weather.variables import RAIN
 
 STEP_DAYS = 3
@@ -66,10 +66,8 @@ def month_weights(origin: int, months: int, ahead: np.ndarray) -> np.ndarray:
     return inside / inside.sum(axis=1, keepdims=True)
 
 
-def look_ahead(network: Network, well: int, fit: Fit, origin: int, months: int) -> MonthsAhead:
-    drivers, ahead = (
-        network.drivers(well, fit.ensemble.effects, fit.ensemble.last_day, stand_ins=1),
-        days_ahead(months),
-    )
-    future = Futures(fit, network.records[well], drivers, np.array([origin]), ahead)[0]
+def look_ahead(network: Network, well: int, fitted: WellFit, origin: int, months: int) -> MonthsAhead:
+    fit, ahead = fitted.fit, days_ahead(months)
+    drivers = network.drivers(well, fit.ensemble.effects, fit.ensemble.last_day, stand_ins=1)
+    future = Futures(fit, network.records[well], drivers, np.array([origin]), ahead, fitted.widening)[0]
     return MonthsAhead(future, month_weights(origin, months, ahead))
