@@ -1,5 +1,7 @@
 """Arithmetic on series with gaps, which NaN marks."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -17,6 +19,14 @@ def mean_over_time(values: np.ndarray) -> np.ndarray:
 def month_numbers(time: ArrayLike) -> np.ndarray:
     """Months since January 1970, so that differences count months whatever lies between."""
     return np.asarray(time).astype("datetime64[M]").astype(int)
+
+
+def day_numbers(dates: Any) -> np.ndarray:
+    """Days since 1970, of dates or of their text. A month counts as its first day."""
+    if getattr(dates, "dtype", None) == "str":
+        codes, distinct = dates.factorize()
+        return day_numbers(np.array(distinct.tolist(), "M8[D]"))[codes]
+    return np.asarray(dates).astype("M8[D]").astype(int)
 
 
 def rows_by_gaps(known: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:

@@ -15,6 +15,7 @@ from phreatic.demo.piezometers import place_wells, plant_faults, read_depths
 from phreatic.demo.products import as_csr_mascons, as_gldas_noah
 from phreatic.files.netcdf import SYNTHETIC_NOTICE, write_netcdf
 from phreatic.files.tables import write_table
+from phreatic.units import YEAR_DAYS
 
 SPIN_UP_START, START, END = "2000-01-01", "2002-01-01", "2023-12-31"
 PUMPING_GROWTH = 10
@@ -80,7 +81,7 @@ def synthetic_basin(
         weather=weather.isel(station=land.CENTRAL_STATION)
         .to_dataframe()
         .loc[START:]
-        .assign(pumping=lambda days: PUMPING_GROWTH * np.arange(len(days)) / 365.25)
+        .assign(pumping=lambda days: PUMPING_GROWTH * np.arange(len(days)) / YEAR_DAYS)
         .round(1)
         .reset_index(names="date"),
         truth=_truth(level_m, groundwater_mm, land.planted_trend_m_per_year(grid, depletion_m_per_year)),

@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from phreatic.units import YEAR_DAYS
+
 SOIL_CAPACITY_MM = 300
 MELT_MM_PER_DEGREE_DAY = 3
 CANOPY_CAPACITY_MM = 0.5
@@ -13,7 +15,7 @@ AQUIFER_DAYS = (45, 240)
 
 def daily_weather(days: pd.DatetimeIndex, stations: int, rng: np.random.Generator) -> xr.Dataset:
     """A monsoon climate with wet and dry years. Stations share their storms, but not the amounts."""
-    summer = -np.cos(2 * np.pi * (days.day_of_year.to_numpy()[:, None] - 20) / 365.25)
+    summer = -np.cos(2 * np.pi * (days.day_of_year.to_numpy()[:, None] - 20) / YEAR_DAYS)
     year = days.year.to_numpy() - days.year[0]
     wetness = rng.lognormal(0, 0.12, (year[-1] + 1, 1)) * rng.lognormal(0, 0.08, (year[-1] + 1, stations))
     storms = (rng.random(summer.shape) < 0.33 + 0.17 * summer) * rng.exponential(7 + 2 * summer)

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import xarray as xr
 
+from phreatic.units import YEAR_DAYS
+
 CENTRE_LON, CENTRE_LAT = 66.0, 38.0
 PIXEL_DEG = 0.25
 ZONES = ("Upper", "Middle", "Lower")
@@ -74,6 +76,6 @@ def water_table_m(balance: xr.Dataset, places: xr.Dataset, depletion_m_per_year:
     quick_share = 0.5 - 0.3 * xr.ufuncs.tanh(1.5 * places["x"])
     stored_mm = quick_share * between_stations(balance["quick"], places)
     stored_mm += (1 - quick_share) * between_stations(balance["slow"], places)
-    years = (balance["time"] - np.datetime64("2002-01-01")) / np.timedelta64(1, "D") / 365.25
+    years = (balance["time"] - np.datetime64("2002-01-01")) / np.timedelta64(1, "D") / YEAR_DAYS
     natural = stored_mm / 1000 / specific_yield(places)
     return (natural + years * planted_trend_m_per_year(places, depletion_m_per_year)).transpose("time", ...)

@@ -15,6 +15,7 @@ from phreatic.arrays import ratio
 from phreatic.errors import InputError
 from phreatic.evaluation.intervals import LEVEL
 from phreatic.files.stored import Stored
+from phreatic.units import YEAR_DAYS
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -23,7 +24,6 @@ BOUNDS = ((1 - LEVEL) / 2, 0.5, (1 + LEVEL) / 2)
 STANDARD_DEVIATIONS = float(ndtri(BOUNDS[2]))
 """How far the bounds of a normal distribution's interval lie from its mean."""
 
-YEAR_DAYS = 365.25
 When = str | int | date
 
 

@@ -17,6 +17,7 @@ from phreatic.forecast.step3_blend import ForecastBlend, as_members
 from phreatic.forecast.step4_intervals import RECENT_WEEKS, ForecastIntervals, Heads
 from phreatic.forecast.tables import forecast_rows
 from phreatic.tables.layout import listed
+from phreatic.units import YEAR_DAYS
 
 log = logging.getLogger(__name__)
 
@@ -83,8 +84,10 @@ def usual_low_m(panel: Panel, dates: pd.Series, well: np.ndarray) -> np.ndarray:
     """The 10th percentile of each well's heads near that date in other years; NaN under `MIN_YEARS`."""
     read_m, low_m = panel.weekly.read_m.values, np.full(len(dates), np.nan)
     for date, rows in dates.groupby(dates).indices.items():
-        years = (pd.Timestamp(date) - panel.weeks).days.to_numpy() / 365.25
-        near = np.flatnonzero((np.abs(years - years.round()) <= SEASON_DAYS / 365.25) & (years.round() > 0))
+        years = (pd.Timestamp(date) - panel.weeks).days.to_numpy() / YEAR_DAYS
+        near = np.flatnonzero(
+            (np.abs(years - years.round()) <= SEASON_DAYS / YEAR_DAYS) & (years.round() > 0)
+        )
         if len(near):
             season_m = read_m[np.ix_(near, well[rows])]
             firsts = np.flatnonzero(np.diff(years[near].round(), prepend=0))

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-YEAR_DAYS = 365.25
+from phreatic.units import YEAR_DAYS
+
 _LATENT_HEAT_MJ_PER_KG = 2.45
 
 

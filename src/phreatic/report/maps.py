@@ -20,9 +20,10 @@ from phreatic.report.outlines import Outlines
 from phreatic.report.plate import PAGE_IN, Plate
 from phreatic.report.style import colours, draw_cells
 from phreatic.report.surroundings import CREDIT, Box, surroundings
+from phreatic.units import KM_PER_DEGREE
 
 MARGIN_IN, LOWEST_IN, HIGHEST_IN, ALL_ROWS_IN = 0.3, 0.8, 4.2, 7.5
-DEGREE_KM, FINEST_IN = 111.195, 0.01
+FINEST_IN = 0.01
 STIPPLES_PER_INCH, NAME_PT = 13, 6
 SKILL_SCALE: dict[str, Any] = {"cmap": colours("PuOr"), "vmin": -1, "vmax": 1}
 NO_VALUE: dict[str, Any] = {"facecolor": "0.84", "edgecolor": "0.58", "hatch": "//////", "linewidth": 0}
@@ -84,7 +85,7 @@ class Maps(Plate):
 
     def _draw_scale(self, ax: Axes) -> None:
         """True at the middle latitude."""
-        inch_km = self.inch_deg[1] * DEGREE_KM
+        inch_km = self.inch_deg[1] * KM_PER_DEGREE
         most_km = inch_km * min(0.25 * self.size_in[0], 0.8)
         lengths_km = np.array([1, 2, 5]) * 10 ** np.floor(np.log10(most_km))
         length_km = lengths_km[lengths_km <= most_km].max()
@@ -141,7 +142,7 @@ class Maps(Plate):
         """
         ax, near = self.maps[0], surroundings(Box(*self.corner, *self.corner + self.inch_deg * self.size_in))
         # On a closer map, a river that is a kilometre out would put wells on the wrong bank.
-        if self.inch_deg[1] * DEGREE_KM > LEAST_KM_PER_INCH:
+        if self.inch_deg[1] * KM_PER_DEGREE > LEAST_KM_PER_INCH:
             for lines, look in (
                 (near.rivers, RIVER),
                 (near.land + near.lakes, SHORE),

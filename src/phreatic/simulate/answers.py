@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from phreatic.arrays import day_numbers
 from phreatic.errors import InputError
 from phreatic.evaluation.distribution import STANDARD_DEVIATIONS, Distribution
 from phreatic.simulate import hindcast as past
@@ -22,7 +23,7 @@ from phreatic.simulate.products import (
     OutlookHindcast,
     ScenarioChange,
 )
-from phreatic.simulate.step1_records import Network, dates_of, day_numbers, require_room
+from phreatic.simulate.step1_records import Network, dates_of, require_room
 from phreatic.simulate.step3_validate import EXPLAINED, WellFit
 from phreatic.simulate.step4_heads import simulate_heads
 from phreatic.simulate.step5_fill import Alone, Filled, candidate_wells, fill, fill_alone

@@ -7,7 +7,8 @@ from typing import Literal, Self
 import numpy as np
 from scipy.signal import lfilter
 
-from phreatic.hydrology.evaporation import YEAR_DAYS, likely_latitude, lowland_temperature_c, oudin_pet_mm
+from phreatic.hydrology.evaporation import likely_latitude, lowland_temperature_c, oudin_pet_mm
+from phreatic.units import YEAR_DAYS
 from phreatic.weather.variables import EVAPORATION, RAIN, TEMPERATURE, WEATHER
 
 Effect = Literal["raises", "lowers", "pumping", "basin_pumping"]

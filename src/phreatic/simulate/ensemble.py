@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from phreatic.files.stored import Stored
-from phreatic.hydrology.evaporation import YEAR_DAYS
 from phreatic.hydrology.stores import run_stores
 from phreatic.simulate.drivers import Drivers, Effect
 from phreatic.simulate.forms import Forms
+from phreatic.units import YEAR_DAYS
 
 _ANGLE = 2 * np.pi * np.arange(1461) / YEAR_DAYS
 _WAVES = np.column_stack([wave(cycles * _ANGLE) for cycles in (1, 2, 3) for wave in (np.sin, np.cos)])

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from phreatic.hydrology.evaporation import YEAR_DAYS
 from phreatic.simulate.drivers import Drivers
 from phreatic.simulate.ensemble import season_waves
 from phreatic.simulate.noise import WANDER_DAYS, Kalman
 from phreatic.simulate.step1_records import Record
 from phreatic.simulate.step3_validate import USUAL_WIDENING, Fit, unread_share, widening_between
+from phreatic.units import YEAR_DAYS
 
 MOST_YEARS = 30
 WIDENING = 1.1

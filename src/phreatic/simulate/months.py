@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from phreatic.arrays import month_numbers
+from phreatic.arrays import day_numbers, month_numbers
 
 
 def months_of(day: np.ndarray | int) -> np.ndarray:
@@ -12,7 +12,7 @@ def months_of(day: np.ndarray | int) -> np.ndarray:
 
 
 def first_day_of(month: np.ndarray) -> np.ndarray:
-    return np.asarray(month).astype("M8[M]").astype("M8[D]").astype(int)
+    return day_numbers(np.asarray(month).astype("M8[M]"))
 
 
 class Months:

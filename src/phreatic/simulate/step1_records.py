@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from phreatic.arrays import day_numbers
 from phreatic.errors import InputError
 from phreatic.files.stored import Stored
 from phreatic.simulate.drivers import PUMPING, STAND_INS, WARM_UP_DAYS, Drivers, Effect, complete_drivers
@@ -20,10 +21,6 @@ MAX_WELL_DAYS = 200_000_000
 MIN_SHARED_READINGS = 4
 """A well uses a variable that is known at so many of its readings."""
 _LONGEST_SHARE_DAYS = 90
-
-
-def day_numbers(dates: pd.Series | pd.DatetimeIndex) -> np.ndarray:
-    return dates.to_numpy().astype("M8[D]").astype(int)
 
 
 def dates_of(day: np.ndarray) -> pd.DatetimeIndex:

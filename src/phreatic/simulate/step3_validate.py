@@ -11,7 +11,7 @@ from phreatic.evaluation.climatology import climatology
 from phreatic.evaluation.distribution import STANDARD_DEVIATIONS
 from phreatic.evaluation.intervals import LEVEL
 from phreatic.files.stored import Stored
-from phreatic.hydrology.evaporation import YEAR_DAYS, day_of_year
+from phreatic.hydrology.evaporation import day_of_year
 from phreatic.simulate.drivers import Drivers
 from phreatic.simulate.effects import Shared
 from phreatic.simulate.ensemble import Ensemble
@@ -19,6 +19,7 @@ from phreatic.simulate.months import first_day_of, months_of
 from phreatic.simulate.noise import WANDER_DAYS, Kalman, Noise
 from phreatic.simulate.step1_records import MIN_SHARED_READINGS, Network, Record, dates_of
 from phreatic.simulate.step2_calibrate import FINAL_STEPS, RECENT_DAYS, STEPS, calibrate, halfway_back
+from phreatic.units import YEAR_DAYS
 
 TEST_SHARE, MIN_FITTED, MIN_TESTED = 0.3, 8, 4
 EXPLAINED, UNEXPLAINED, UNTESTED, NO_DRIVERS = "explained", "not explained", "too short to test", "no drivers"

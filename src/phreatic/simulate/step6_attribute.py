@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from phreatic.evaluation.distribution import STANDARD_DEVIATIONS
-from phreatic.hydrology.evaporation import YEAR_DAYS
 from phreatic.hydrology.stores import STORES
 from phreatic.simulate.drivers import NO_SNOW_C, PUMPING, Drivers
 from phreatic.simulate.ensemble import Ensemble, season_waves
 from phreatic.simulate.months import Months, first_day_of
 from phreatic.simulate.step1_records import Network, Record
 from phreatic.simulate.step3_validate import WellFit
+from phreatic.units import YEAR_DAYS
 from phreatic.weather.variables import RAIN, TEMPERATURE
 
 PRECIPITATION, EVAPORATED, SNOW, SEASON, UNEXPLAINED = (

@@ -6,11 +6,11 @@ import numpy as np
 
 from phreatic.evaluation.distribution import STANDARD_DEVIATIONS
 from phreatic.hydrology.drought import MIN_YEARS, droughts, standardised_index
-from phreatic.hydrology.evaporation import YEAR_DAYS
 from phreatic.simulate.months import Months, months_of
 from phreatic.simulate.step1_records import Record
 from phreatic.simulate.step3_validate import EXPLAINED, WellFit
 from phreatic.simulate.step5_fill import Alone, Filled
+from phreatic.units import YEAR_DAYS
 
 USUAL = (0.1, 0.9)
 """The usual range lies between these quantiles of the same season in other years."""

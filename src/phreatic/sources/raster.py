@@ -12,7 +12,8 @@ from phreatic.errors import InputError
 from phreatic.longitudes import around
 from phreatic.sources.netcdf_input import InputVariable, NetcdfInput
 from phreatic.sources.region import Region
-from phreatic.sources.regrid import KM_PER_DEGREE, cell_size
+from phreatic.sources.regrid import cell_size
+from phreatic.units import KM_PER_DEGREE
 
 AXES = {
     "time": ("time", "valid_time", "date", "month", "band"),

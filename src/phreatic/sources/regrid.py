@@ -5,8 +5,7 @@ import xarray as xr
 
 from phreatic.arrays import ratio
 from phreatic.files.fields import Fields
-
-KM_PER_DEGREE = 111.195
+from phreatic.units import KM_PER_DEGREE
 
 # A product's coarse cells leave some coastal land without a value. Such a pixel takes that of the nearest
 # land cell within this distance.

@@ -15,6 +15,7 @@ from phreatic.interpolation.distance import nearest
 from phreatic.interpolation.methods import SPOT_DECIMALS
 from phreatic.longitudes import contiguous
 from phreatic.tables.layout import listed
+from phreatic.units import KM_PER_DEGREE
 from phreatic.water_table.land import Spots, StudyArea
 from phreatic.water_table.terrain import Terrain, read_terrain
 from phreatic.wells.aquifers import aquifer_of
@@ -28,7 +29,6 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 MIN_WELLS = 3
-KM_PER_DEGREE = 111.195
 REACH_SPACINGS = 1.5
 FLOOR_KM = (1, 10)
 MONTHS_BEYOND = 12

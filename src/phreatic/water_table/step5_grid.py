@@ -7,7 +7,8 @@ import numpy as np
 
 from phreatic.errors import InputError
 from phreatic.files.stored import Stored
-from phreatic.water_table.step1_networks import KM_PER_DEGREE, Survey, spacing_km
+from phreatic.units import KM_PER_DEGREE
+from phreatic.water_table.step1_networks import Survey, spacing_km
 
 RESOLUTIONS = [round(step * 10.0**power, 6) for power in range(-5, 1) for step in (1, 2, 5)]
 CELLS_PER_SPACING = 8

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from phreatic.arrays import day_numbers
 from phreatic.weather.rows import STEP_DAYS
 
 _WEEK, _MONTH, _YEAR = (STEP_DAYS[step] for step in ("week", "month", "year"))
@@ -69,7 +70,7 @@ def _is_monthly(days: np.ndarray) -> bool:
 def period_bounds(days: np.ndarray, period: str) -> tuple[np.ndarray, np.ndarray]:
     """The first and last day of each day's month (`M`) or year (`Y`)."""
     start = days.astype("M8[D]").astype(f"M8[{period}]")
-    return start.astype("M8[D]").astype(int), (start + 1).astype("M8[D]").astype(int) - 1
+    return day_numbers(start), day_numbers(start + 1) - 1
 
 
 def cover(days: np.ndarray, steps: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> Cover:

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from phreatic.arrays import mean_over_time
+from phreatic.units import YEAR_DAYS
 from phreatic.weather.daily import DailyValues
 from phreatic.weather.variables import TEMPERATURE, TOTALS
 
@@ -20,7 +21,7 @@ def describe(name: str, daily: DailyValues, days: pd.DatetimeIndex) -> str:
     if name not in TOTALS:
         size = f"mean {_range(means, '.1f')} °C" if name == TEMPERATURE else f"mean {_range(means, ',.6g')}"
     elif last - first >= 364:
-        size = f"{_range(means * 365.25, ',.0f')} mm a year"
+        size = f"{_range(means * YEAR_DAYS, ',.0f')} mm a year"
     else:
         size = f"{_range(means, '.2f')} mm a day"
     counts = np.bincount(daily.step_days[given])

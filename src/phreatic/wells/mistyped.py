@@ -3,7 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from phreatic.arrays import day_numbers
 from phreatic.tables.dates import stray_dates
+from phreatic.units import YEAR_DAYS
 
 _DAY = np.timedelta64(1, "D")
 _LONE_AFTER_DAYS = 21
@@ -53,7 +55,7 @@ def _mistyped_year(date: np.ndarray, well: np.ndarray, trusted: np.ndarray) -> n
     Sorting a table by date takes such a row out of its sequence.
     """
     found = np.zeros(len(date), bool)
-    day = date.astype("M8[D]").astype(int)
+    day = day_numbers(date)
     days = np.flatnonzero(np.bincount(day - day.min(), trusted)) + day.min()
     apart = np.diff(days, prepend=-np.inf, append=np.inf) > _LONE_YEARS * 365
     for row in np.flatnonzero(trusted & np.isin(day, days[apart[:-1] & apart[1:]]))[:_MOST_LONE]:
@@ -64,7 +66,7 @@ def _mistyped_year(date: np.ndarray, well: np.ndarray, trusted: np.ndarray) -> n
         single = np.abs(np.diff(visits) - 2 * usual) <= usual / 4
         lacking = np.r_[visits[0] - usual, (visits[:-1] + visits[1:])[single] / 2, visits[-1] + usual]
         typed = pd.Timestamp(date[row]).normalize()
-        for year in range(*(visits[[0, -1]] // 365.25).astype(int) + [1969, 1972]):
+        for year in range(*(visits[[0, -1]] // YEAR_DAYS).astype(int) + [1969, 1972]):
             meant = (typed + pd.DateOffset(years=year - typed.year) - pd.Timestamp(0)).days
             found[row] |= _one_slip(typed.year, year) and np.abs(lacking - meant).min() <= usual / 8
     return found

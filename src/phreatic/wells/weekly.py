@@ -4,6 +4,7 @@ from datetime import date, timedelta
 
 import pandas as pd
 
+from phreatic.arrays import day_numbers
 from phreatic.wells.decisions import decide, log_decisions, stack
 from phreatic.wells.hindsight.misread import without_misread_wells
 from phreatic.wells.resample import WeeklyMeans, weekly_means
@@ -23,7 +24,7 @@ def screened_weeks(
         monday = pd.Timestamp(test[0] - timedelta(test[0].weekday())) if test else None
         readings, misread = without_misread_wells(readings, sites, "forecast", monday)
     well = readings["well_id"].astype("category").cat.codes.to_numpy()
-    ahead = ahead_of_network(well, readings["date"].to_numpy("M8[D]").astype(int))
+    ahead = ahead_of_network(well, day_numbers(readings["date"]))
     kept, faults = screen_for_forecasts(readings[~ahead] if ahead.any() else readings, sites, screen)
     weekly = weekly_means(kept, sites)
     early = kept[kept["date"] < weekly.indexes["time"][0]]

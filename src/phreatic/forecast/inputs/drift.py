@@ -15,8 +15,9 @@ from scipy.signal import lfilter
 from scipy.special import expit
 
 from phreatic.forecast.inputs.gaps import carry_forward
+from phreatic.units import YEAR_DAYS
 
-YEAR_WEEKS = 365.25 / 7
+YEAR_WEEKS = YEAR_DAYS / 7
 LINE_WEEKS = 26
 """The age at which a reading counts 1/e in the line."""
 TREND_WEEKS = 52

@@ -8,6 +8,7 @@ import pandas as pd
 
 from phreatic.forecast.inputs.feature import Feature, Kind
 from phreatic.forecast.inputs.panel import Panel
+from phreatic.units import YEAR_DAYS
 
 # Bounds the harm that one faulty reading can do, at its own well and at its neighbours.
 MAX_HEAD_FEATURE = 8
@@ -86,7 +87,7 @@ def _neighbour_features(panel: Panel, own: Columns) -> Columns:
 
 
 def _season_features(panel: Panel) -> Columns:
-    angle = 2 * np.pi * panel.weeks.day_of_year.to_numpy()[:, None] / 365.25
+    angle = 2 * np.pi * panel.weeks.day_of_year.to_numpy()[:, None] / YEAR_DAYS
     return {
         Feature("season", "annual sin", Kind.YEARLY_SEASON, in_sequence=True): np.sin(angle),
         Feature("season", "annual cos", Kind.YEARLY_SEASON, in_sequence=True): np.cos(angle),

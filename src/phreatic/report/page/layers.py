@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from phreatic.arrays import day_numbers
 from phreatic.evaluation.trends import TrendMaps
-from phreatic.report.page.packing import day_numbers, pack, pack_estimate, plain
+from phreatic.report.page.packing import pack, pack_estimate, plain
 from phreatic.report.page.results import Reconstruction, Results, Storage, WaterTable
 from phreatic.report.page.trends import M_PER_YEAR_PER_MM_PER_MONTH, trends_of
 

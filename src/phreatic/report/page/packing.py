@@ -45,11 +45,3 @@ def pack_estimate(step: float, value: ArrayLike, lower: Any = None, upper: Any =
 def plain(values: ArrayLike, decimals: int) -> list[float | None]:
     """A short list for JSON, which has no NaN."""
     return [None if x != x else x for x in (np.asarray(values, float).round(decimals) + 0.0).tolist()]
-
-
-def day_numbers(dates: Any) -> np.ndarray:
-    """Days since 1970, of dates or of their text. A month counts as its first day."""
-    if getattr(dates, "dtype", None) == "str":
-        codes, distinct = dates.factorize()
-        return np.array(distinct.tolist(), "M8[D]").astype("int64")[codes]
-    return np.asarray(dates).astype("M8[D]").astype("int64")

@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from phreatic.arrays import day_numbers
 from phreatic.longitudes import contiguous
 from phreatic.report.page.classes import classes_of_wells
-from phreatic.report.page.packing import day_numbers, plain
+from phreatic.report.page.packing import plain
 from phreatic.report.page.results import Results, Simulation, Wells
 from phreatic.report.page.trust import FAIR, GOOD, grade_of
 

@@ -143,7 +143,7 @@ class Simulation:
     @cached_property
     def unread_days(self) -> float:
         """How long the typical well had gone unread at its present status."""
-        return _days(self.present["last_reading"], self.present["date"]).median()
+        return self._days_since_read.median()
 
     @cached_property
     def tested_days(self) -> float:
@@ -160,9 +160,12 @@ class Simulation:
     @cached_property
     def simulated_days(self) -> pd.Series:
         """By well, how long after the last reading its present status lies, where that is over a month."""
+        return self._days_since_read[self._days_since_read > 31]
+
+    @cached_property
+    def _days_since_read(self) -> pd.Series:
         present = self.present.set_index("well_id")
-        days = _days(present["last_reading"], present["date"])
-        return days[days > 31]
+        return _days(present["last_reading"], present["date"])
 
     @cached_property
     def last_outlook(self) -> pd.DataFrame:

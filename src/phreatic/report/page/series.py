@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from phreatic.report.page.packing import day_numbers, pack, pack_estimate
+from phreatic.arrays import day_numbers
+from phreatic.report.page.packing import pack, pack_estimate
 from phreatic.report.page.results import Forecast, Reconstruction, Results, Simulation
 
 PLACES_PER_BLOCK = 100

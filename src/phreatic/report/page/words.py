@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-DAYS_PER_MONTH = 365.25 / 12
+from phreatic.units import YEAR_DAYS
+
+DAYS_PER_MONTH = YEAR_DAYS / 12
 M_PER_FOOT = 0.3048
 M2_PER_ACRE = 4046.8564224
 

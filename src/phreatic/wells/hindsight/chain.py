@@ -6,8 +6,9 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from phreatic.units import YEAR_DAYS
 from phreatic.wells.decisions import decide, log_decisions, stack
-from phreatic.wells.hindsight.hydrograph import YEAR_DAYS, Hydrograph
+from phreatic.wells.hindsight.hydrograph import Hydrograph
 from phreatic.wells.hindsight.jumps import Jump, find_jumps, offsets_m
 from phreatic.wells.hindsight.misread import without_misread_wells
 from phreatic.wells.hindsight.spikes import MIN_READINGS, without_spikes

@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
+from phreatic.units import YEAR_DAYS
 from phreatic.wells.records import plausible_change_m
 
-YEAR_DAYS = 365.25
 _SAME_SEASON_DAYS = 46
 
 

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from phreatic.wells.hindsight.hydrograph import YEAR_DAYS, Hydrograph, allowance_m
+from phreatic.units import YEAR_DAYS
+from phreatic.wells.hindsight.hydrograph import Hydrograph, allowance_m
 
 _MIN_SIDE_READINGS, _SHORT_RECORD_READINGS = 3, 10
 _MOST_TRIED, _MOST_JUMPS = 10, 4
