@@ -165,7 +165,13 @@ def planted():
     simulation = parts.Simulation(
         heads.assign({name.replace("head", "filled"): x for name, x in heads.items()}),
         xr.Dataset({"sgi": (on_wells, wander(months, len(ids)) / 3)}, {"time": months}),
-        each_well(status="explained", test_readings=300, **SCORES),
+        each_well(
+            status="explained",
+            drivers="precipitation_mm pumping",
+            test_from="2018-01-01",
+            test_readings=300,
+            **SCORES,
+        ),
         each_well(driver="pumping", share=0.5, mean_m=-2.0),
         each_well(
             date="2023-12-31", last_reading="2023-12-25", percentile=50.0, years=19, **{"class": "normal"}
